@@ -14,10 +14,10 @@ from scipy import stats
 import hdlss_sim
 from hdlss_sim import checks
 from hdlss_sim.checks.band import band
+from hdlss_sim.checks.judging.values import experiment_of
 from hdlss_sim.checks.results import VERDICTS, CheckResult
-from hdlss_sim.checks.values import experiment_of
-from hdlss_sim.experiment.formula import parse
-from hdlss_sim.experiment.law_formula import law_from
+from hdlss_sim.formulas.distributions.building import law_from
+from hdlss_sim.formulas.evaluation import parse
 
 SEED = 1
 LEVELS = (0.05, 1e-3, 1e-5)

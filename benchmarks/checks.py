@@ -9,7 +9,7 @@ from scipy import stats
 import hdlss_sim
 from benchmarks.measure import Row, seconds, speedup
 from hdlss_sim import checks, laws
-from hdlss_sim.checks.summaries import QUANTILES
+from hdlss_sim.checks.judging.summaries import QUANTILES
 
 
 def simulated(replications: int, cells: int) -> xr.Dataset:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from hdlss_sim.experiment.loading import load_experiment
     from hdlss_sim.experiment.schema import Experiment
     from hdlss_sim.models.sample import Sample
-    from hdlss_sim.models.user import with_noise
-    from hdlss_sim.statistics.user import statistic
+    from hdlss_sim.simulation.own_code.model import with_noise
+    from hdlss_sim.simulation.own_code.statistic import statistic
     from hdlss_sim.store import load
     from hdlss_sim.study.plan import plan
     from hdlss_sim.study.replay import replay
@@ -41,8 +41,8 @@ _HOMES = {
     "plan": "study.plan",
     "replay": "study.replay",
     "run": "study.run",
-    "statistic": "statistics.user",
-    "with_noise": "models.user",
+    "statistic": "simulation.own_code.statistic",
+    "with_noise": "simulation.own_code.model",
 }
 _PACKAGES = ("checks", "laws", "methods", "report")
 

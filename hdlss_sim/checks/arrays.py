@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdlss_sim.checks.claims import DEFAULT_SHARE, require_size
 from hdlss_sim.checks.estimates import finite
+from hdlss_sim.checks.judging.claims import DEFAULT_SHARE, require_size
 from hdlss_sim.checks.kolmogorov import measure_law
 from hdlss_sim.checks.means import measure_limit, measure_mean
 from hdlss_sim.checks.results import Measurement
 from hdlss_sim.checks.spectra import measure_spectrum, pooled
 from hdlss_sim.errors import InputError, located
-from hdlss_sim.experiment.formula import parse
-from hdlss_sim.experiment.law_formula import law_from
+from hdlss_sim.formulas.distributions.building import law_from
+from hdlss_sim.formulas.evaluation import parse
 
 
 def check_law(values: ArrayLike, law: Any, *, tolerance: float = 0.0) -> Measurement:

@@ -9,7 +9,7 @@ from scipy import special
 from hdlss_sim.checks.estimates import CHUNK, CONFIDENCE
 from hdlss_sim.checks.results import Measurement
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.law_steps import atoms_of, just_below, snap
+from hdlss_sim.formulas.distributions.steps import atoms_of, just_below, snap
 
 _POINT = float(special.kolmogi(1 - CONFIDENCE))
 _NONE = np.empty(0)

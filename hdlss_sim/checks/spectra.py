@@ -11,7 +11,7 @@ from hdlss_sim.checks.estimates import CHUNK, CONFIDENCE
 from hdlss_sim.checks.kolmogorov import largest_gap, with_interval
 from hdlss_sim.checks.results import Measurement
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.law_steps import atoms_of, snap
+from hdlss_sim.formulas.distributions.steps import atoms_of, snap
 
 _PROBES = np.linspace(0, 1, 17)[1:-1]
 _ROUNDING = 1e-14

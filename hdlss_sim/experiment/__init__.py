@@ -1,1 +1,1 @@
-"""The experiment file: its schema, formulas and sweep, and the simulations that it asks for."""
+"""The experiment file: its schema, its sweep and parameters, and loading it."""

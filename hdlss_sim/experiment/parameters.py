@@ -10,7 +10,7 @@ import numpy as np
 
 from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.experiment.axes import Scalar, is_number
-from hdlss_sim.experiment.formula import evaluate, number, outside_calls, parse
+from hdlss_sim.formulas.evaluation import evaluate, number, outside_calls, parse
 from hdlss_sim.models import MODELS
 from hdlss_sim.models.model import REQUIRED, Parameter
 
@@ -35,7 +35,7 @@ class BoundFormula:
         return evaluate(parse(self.text).tree, {**dict(self.values), "j": j}) * np.ones(j.shape)
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-        from hdlss_sim.experiment.law_formula import draw_from
+        from hdlss_sim.formulas.distributions.building import draw_from
 
         return draw_from(parse(self.text).tree, dict(self.values), rng, shape)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from hdlss_sim.errors import InputError, suggestion
-from hdlss_sim.experiment.formula import parse
+from hdlss_sim.formulas.evaluation import parse
 
 
 class Section(BaseModel):

@@ -9,9 +9,9 @@ from typing import Any
 
 from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.axes import MAX_CELLS, Scalar, axis_values, require_alike
-from hdlss_sim.experiment.formula import WORDS, number, parse
 from hdlss_sim.experiment.parameters import ModelTable
 from hdlss_sim.experiment.section import checked_name
+from hdlss_sim.formulas.evaluation import WORDS, number, parse
 
 # xarray's .sel() takes the first three as options, and silently selects nothing by them.
 RESERVED = ("method", "tolerance", "drop", "indexers", "replication", "case", "sampler", *WORDS)

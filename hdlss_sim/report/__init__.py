@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hdlss_sim.report.csv_file import write_csv as write_csv
     from hdlss_sim.report.drawing.curves import error_curve as error_curve
     from hdlss_sim.report.drawing.histogram import histogram as histogram
     from hdlss_sim.report.drawing.phase import phase_map as phase_map
     from hdlss_sim.report.drawing.qq import qq_envelope as qq_envelope
     from hdlss_sim.report.drawing.scree import scree_plot as scree_plot
-    from hdlss_sim.report.index import write_index as write_index
     from hdlss_sim.report.on_request import figure as figure
     from hdlss_sim.report.on_request import table as table
+    from hdlss_sim.report.pages.index import write_index as write_index
+    from hdlss_sim.report.pages.verdicts import verdict_table as verdict_table
+    from hdlss_sim.report.tables.csv_file import write_csv as write_csv
     from hdlss_sim.report.validation import validate as validate
-    from hdlss_sim.report.verdicts import verdict_table as verdict_table
     from hdlss_sim.report.writing import write_report as write_report
     from hdlss_sim.report.written import Written as Written
 
@@ -28,9 +28,9 @@ _HOMES = {
     "scree_plot": "drawing.scree",
     "table": "on_request",
     "validate": "validation",
-    "verdict_table": "verdicts",
-    "write_csv": "csv_file",
-    "write_index": "index",
+    "verdict_table": "pages.verdicts",
+    "write_csv": "tables.csv_file",
+    "write_index": "pages.index",
     "write_report": "writing",
 }
 __all__ = list(_HOMES)

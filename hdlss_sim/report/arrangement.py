@@ -8,7 +8,7 @@ import numpy as np
 
 from hdlss_sim.experiment.axes import Scalar
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.report.naming import CASE_LABEL, Naming
+from hdlss_sim.report.text.naming import CASE_LABEL, Naming
 
 MOST_PANELS = 48
 _MOST_COLUMNS, _MOST_ROWS = 6, 8

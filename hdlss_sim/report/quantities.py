@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hdlss_sim import checks
 from hdlss_sim.checks.estimates import Estimate
+from hdlss_sim.checks.judging.structure import Structure
+from hdlss_sim.checks.judging.summaries import cell_table, estimates
+from hdlss_sim.checks.judging.values import select, vectors_in
 from hdlss_sim.checks.results import CellResult, CheckResult
-from hdlss_sim.checks.structure import Structure
-from hdlss_sim.checks.summaries import cell_table, estimates
-from hdlss_sim.checks.values import select, vectors_in
 from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.check_schema import Check
-from hdlss_sim.experiment.formula import evaluate, parse
 from hdlss_sim.experiment.report_schema import Display, Entry
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.report.markup import for_figure, for_plain
-from hdlss_sim.report.naming import Naming, counted
+from hdlss_sim.formulas.evaluation import evaluate, parse
+from hdlss_sim.report.text.markup import for_figure, for_plain
+from hdlss_sim.report.text.naming import Naming, counted
 
 if TYPE_CHECKING:
     import pandas as pd

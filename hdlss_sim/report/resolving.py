@@ -6,14 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hdlss_sim.checks.values import is_vector, select
+from hdlss_sim.checks.judging.values import is_vector, select
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.check_schema import Check
-from hdlss_sim.experiment.formula import Values, parse
-from hdlss_sim.experiment.law_formula import law_from
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.distributions.building import law_from
+from hdlss_sim.formulas.evaluation import Values, parse
 from hdlss_sim.report.arrangement import groups, is_numeric, separating, varying
 from hdlss_sim.report.quantities import Quantity, named_check, quantities, settled
 

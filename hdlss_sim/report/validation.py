@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from hdlss_sim.checks.estimates import SUMMARIES, require_options
-from hdlss_sim.checks.values import is_vector
+from hdlss_sim.checks.judging.values import is_vector
 from hdlss_sim.errors import InputError, located, suggestion
-from hdlss_sim.experiment.formula import evaluate, number
 from hdlss_sim.experiment.report_schema import Display, Figure, Table
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.formulas.evaluation import evaluate, number
 from hdlss_sim.report.arrangement import MOST_PANELS, groups, is_numeric, separating
 from hdlss_sim.report.quantities import CHECK_SUMMARIES, Quantity, cells_of, quantities
 from hdlss_sim.report.resolving import (

@@ -14,15 +14,15 @@ from hdlss_sim.checks.results import CheckResult
 from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.report.csv_file import write_csv
 from hdlss_sim.report.drawing.layout import on_sheet
 from hdlss_sim.report.drawing.style import Settings, style_settings
 from hdlss_sim.report.figures import content_of
-from hdlss_sim.report.narrative import methods_paragraph
-from hdlss_sim.report.page import failure_rows, render, write_text
+from hdlss_sim.report.pages.narrative import methods_paragraph
+from hdlss_sim.report.pages.page import failure_rows, render, write_text
 from hdlss_sim.report.quantities import Study
 from hdlss_sim.report.resolving import all_figures, figure_of
-from hdlss_sim.report.tabulation import table_of
+from hdlss_sim.report.tables.csv_file import write_csv
+from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.validation import require_file_names
 from hdlss_sim.report.written import Written
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 
 from hdlss_sim.runner.task import Progressed, Span, remainder
-from hdlss_sim.store.piece import PIECE_VALUES
+from hdlss_sim.simulation.piece import PIECE_VALUES
 
 Deliver = Callable[[int, list[Progressed]], None]  # takes a ticket and what came of it
 

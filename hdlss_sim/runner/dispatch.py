@@ -10,7 +10,7 @@ from hdlss_sim.runner.progress import Progress, say
 from hdlss_sim.runner.task import Progressed, Span
 from hdlss_sim.runner.threads import work_alone, work_in_threads
 from hdlss_sim.runner.workers import Pool, packed_spans, processes, work_together
-from hdlss_sim.store.piece import Piece
+from hdlss_sim.simulation.piece import Piece
 
 # Less work than this is done sooner than workers can be started.
 THREAD_START_SECONDS = 0.005

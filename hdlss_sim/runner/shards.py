@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from hdlss_sim.errors import InputError
 
 if TYPE_CHECKING:
-    from hdlss_sim.experiment.simulation import Simulation
+    from hdlss_sim.simulation.cell import Simulation
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from hdlss_sim.runner.task import Span, simulate
-from hdlss_sim.store.piece import Shelf
+from hdlss_sim.simulation.piece import Shelf
 from hdlss_sim.store.stored import agree
 
 if TYPE_CHECKING:
-    from hdlss_sim.experiment.simulation import Simulation
+    from hdlss_sim.simulation.cell import Simulation
 
 OWN_CODE_REPLICATIONS = 2
 BUILT_IN_REPLICATIONS = 16

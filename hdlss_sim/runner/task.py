@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hdlss_sim.runner.seeds import block_generator
-from hdlss_sim.store.piece import PIECE_VALUES, Failed, Piece, joined
+from hdlss_sim.simulation.piece import PIECE_VALUES, Failed, Piece, joined
 
 if TYPE_CHECKING:
-    from hdlss_sim.experiment.simulation import Simulation
+    from hdlss_sim.simulation.cell import Simulation
 
 STEP_SECONDS = 0.25
 STEP_GROWTH = 16

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hdlss_sim.runner.task import Progressed, Span, remainder, simulate
-from hdlss_sim.store.piece import Piece
+from hdlss_sim.simulation.piece import Piece
 
 DEAREST_BLOCK_SECONDS = 0.3
 SPAN_SECONDS = 0.05

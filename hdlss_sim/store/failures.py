@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hdlss_sim.store.piece import Piece
+from hdlss_sim.simulation.piece import Piece
 
 PROBATION = 100
 MAX_MESSAGES = 5

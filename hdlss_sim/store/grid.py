@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdlss_sim.simulation.piece import Piece, widened
 from hdlss_sim.store.failures import PROBATION, FailureLog
 from hdlss_sim.store.layout import Layout
-from hdlss_sim.store.piece import Piece, widened
 
 if TYPE_CHECKING:
     import xarray

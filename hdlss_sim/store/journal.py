@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from hdlss_sim.store.piece import Failed, Piece
+from hdlss_sim.simulation.piece import Failed, Piece
 from hdlss_sim.store.result import CHECKPOINTS
 from hdlss_sim.store.versions import current_versions
 

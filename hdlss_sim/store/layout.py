@@ -15,7 +15,7 @@ from hdlss_sim.store.result import FORMAT_VERSION
 if TYPE_CHECKING:
     import xarray
 
-    from hdlss_sim.experiment.simulation import Simulation
+    from hdlss_sim.simulation.cell import Simulation
 
 
 def cell_key(seed: int, simulation: "Simulation") -> str:

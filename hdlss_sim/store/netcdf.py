@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdlss_sim.simulation.piece import PIECE_VALUES, Piece
 from hdlss_sim.store.grid import place
 from hdlss_sim.store.layout import Layout
-from hdlss_sim.store.piece import PIECE_VALUES, Piece
 from hdlss_sim.store.result import SMALL_BYTES, cache_bytes
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.simulation.piece import PIECE_VALUES, Piece, trimmed
 from hdlss_sim.store.failures import PROBATION, barren
 from hdlss_sim.store.layout import draws_of
-from hdlss_sim.store.piece import PIECE_VALUES, Piece, trimmed
 from hdlss_sim.store.result import (
     UnreadableResultError,
     is_large,

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from hdlss_sim.simulation.piece import Piece
 from hdlss_sim.store.failures import PROBATION
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.store.journal import Entry, Journal
 from hdlss_sim.store.netcdf import write_result
-from hdlss_sim.store.piece import Piece
 from hdlss_sim.store.result import RESULT
 from hdlss_sim.store.stored import StoredResult
 from hdlss_sim.store.versions import merged

@@ -9,10 +9,10 @@ from pathlib import Path
 from hdlss_sim.runner.progress import say
 from hdlss_sim.runner.spot_check import reproduced
 from hdlss_sim.runner.task import Span
+from hdlss_sim.simulation.piece import Shelf
 from hdlss_sim.store.failures import FailureLog
 from hdlss_sim.store.journal import Entry, Journal, read_journals
 from hdlss_sim.store.layout import Layout
-from hdlss_sim.store.piece import Shelf
 from hdlss_sim.store.result import RESULT, UnreadableResultError, stamp
 from hdlss_sim.store.stored import StoredResult
 from hdlss_sim.store.versions import current_versions

@@ -4,14 +4,14 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from hdlss_sim.report.naming import counted
+from hdlss_sim.report.text.naming import counted
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.dispatch import Crew, dispatch
 from hdlss_sim.runner.progress import duration, say
 from hdlss_sim.runner.task import Span
 from hdlss_sim.runner.trial import trial
+from hdlss_sim.simulation.piece import Piece
 from hdlss_sim.store.layout import Layout
-from hdlss_sim.store.piece import Piece
 from hdlss_sim.study import limits
 
 ANNOUNCED_SECONDS = 10.0

@@ -8,7 +8,7 @@ import psutil
 from joblib import cpu_count
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.naming import counted
+from hdlss_sim.report.text.naming import counted
 from hdlss_sim.runner.progress import duration
 from hdlss_sim.runner.task import Span
 from hdlss_sim.store.layout import Layout

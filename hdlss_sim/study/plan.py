@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source
-from hdlss_sim.report.naming import counted
+from hdlss_sim.report.text.naming import counted
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.progress import duration
 from hdlss_sim.runner.trial import trial

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source, load_experiment
-from hdlss_sim.experiment.preparation import prepare
 from hdlss_sim.runner.task import Span
+from hdlss_sim.simulation.preparation import prepare
 from hdlss_sim.store.layout import Layout
 
 # What a cell costs besides its replications: seeding, bookkeeping and the calls of one block.

@@ -14,13 +14,13 @@ import numpy as np
 
 from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.loading import Source, load_experiment
-from hdlss_sim.experiment.preparation import prepare
-from hdlss_sim.experiment.simulation import Simulation
 from hdlss_sim.experiment.sweep import Cell, Design
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.seeds import block_generator
 from hdlss_sim.runner.spot_check import reproduced
 from hdlss_sim.runner.task import Span, simulate
+from hdlss_sim.simulation.cell import Simulation
+from hdlss_sim.simulation.preparation import prepare
 from hdlss_sim.store.layout import cell_key, draws_of
 from hdlss_sim.store.result import load, stored_experiment, stray_coordinate
 from hdlss_sim.store.stored import StoredCell

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from hdlss_sim.experiment.loading import shipped_experiments
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.report.naming import counted
+from hdlss_sim.report.text.naming import counted
 from hdlss_sim.runner.progress import say
 from hdlss_sim.runner.workers import processes
 from hdlss_sim.store.failures import described

@@ -13,12 +13,12 @@ from hdlss_sim.experiment.loading import Source
 from hdlss_sim.runner.dispatch import Crew
 from hdlss_sim.runner.progress import say
 from hdlss_sim.runner.shards import Shard
+from hdlss_sim.simulation.piece import Piece
 from hdlss_sim.store.failures import FailureLog, described
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.store.grid import Grid
 from hdlss_sim.store.journal import JournalWriter
 from hdlss_sim.store.layout import Layout
-from hdlss_sim.store.piece import Piece
 from hdlss_sim.store.result import RESULT, netcdf_lock, stamp
 from hdlss_sim.store.versions import current_versions
 from hdlss_sim.study import limits

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def show_findings(findings: "Findings") -> None:
     from hdlss_sim.report import verdict_table
-    from hdlss_sim.report.naming import counted
+    from hdlss_sim.report.text.naming import counted
     from hdlss_sim.store.failures import described
 
     experiment, data, directory = findings.experiment, findings.data, findings.directory

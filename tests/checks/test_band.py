@@ -4,8 +4,8 @@ from scipy import special, stats
 
 from hdlss_sim.checks.band import band, exact_hazard, local_level, probability_band
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.formula import parse
-from hdlss_sim.experiment.law_formula import law_from
+from hdlss_sim.formulas.distributions.building import law_from
+from hdlss_sim.formulas.evaluation import parse
 
 
 def test_two_values_match_the_closed_form():

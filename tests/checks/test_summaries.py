@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hdlss_sim import checks
-from hdlss_sim.checks import values
-from hdlss_sim.checks.summaries import estimates
+from hdlss_sim.checks.judging import values
+from hdlss_sim.checks.judging.summaries import estimates
 from hdlss_sim.errors import InputError
 
 DEFINITIONS = {

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdlss_sim import InputError
-from hdlss_sim.experiment.formula import evaluate, number, parse
+from hdlss_sim.formulas.evaluation import evaluate, number, parse
 
 VALUES = {"d": 10**12, "n": 20.0, "beta": 0.5, "entries": "signs"}
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 from hdlss_sim import laws
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.formula import evaluate, number, parse
-from hdlss_sim.experiment.law_formula import draw_from, law_from
+from hdlss_sim.formulas.distributions.building import draw_from, law_from
+from hdlss_sim.formulas.evaluation import evaluate, number, parse
 
 LET = {"A": "chi2(n - 1)", "Z": "normal()", "B": "beta(2, 3)", "M": "marchenko_pastur(2)"}
 PROBABILITIES = np.array([1e-6, 0.01, 0.3, 0.5, 0.8, 0.999999])

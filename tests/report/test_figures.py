@@ -7,14 +7,14 @@ from scipy import stats
 
 import hdlss_sim
 from hdlss_sim import InputError, checks, report
-from hdlss_sim.checks.claims import claim_in
-from hdlss_sim.checks.values import experiment_of
+from hdlss_sim.checks.judging.claims import claim_in
+from hdlss_sim.checks.judging.values import experiment_of
 from hdlss_sim.experiment import report_schema
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import facets, groups, separating
 from hdlss_sim.report.figures import KINDS, content_of
-from hdlss_sim.report.naming import Naming
 from hdlss_sim.report.quantities import Study
+from hdlss_sim.report.text.naming import Naming
 
 LONG = r"<b>50% & $x_1</b>, a title that goes on about $\frac{\hat\lambda_1}{\sqrt{n}}$ " + "w" * 70
 

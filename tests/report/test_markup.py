@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hdlss_sim.report.drawing import lettering
 from hdlss_sim.report.drawing.style import styled
-from hdlss_sim.report.markup import (
+from hdlss_sim.report.text.markup import (
     for_figure,
     for_latex,
     for_markdown,

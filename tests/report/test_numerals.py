@@ -5,8 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdlss_sim.report.markup import for_plain
-from hdlss_sim.report.numerals import aligned, numeral, shared_places, with_error, with_interval
+from hdlss_sim.report.text.markup import for_plain
+from hdlss_sim.report.text.numerals import (
+    aligned,
+    numeral,
+    shared_places,
+    with_error,
+    with_interval,
+)
 
 
 @pytest.mark.parametrize(

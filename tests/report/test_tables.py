@@ -9,9 +9,9 @@ import pytest
 
 import hdlss_sim
 from hdlss_sim import report
-from hdlss_sim.report.columns import Column
-from hdlss_sim.report.latex_table import latex_table
-from hdlss_sim.report.markup import for_latex
+from hdlss_sim.report.tables.columns import Column
+from hdlss_sim.report.tables.latex import latex_table
+from hdlss_sim.report.text.markup import for_latex
 
 
 def entries(table):

@@ -11,7 +11,7 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.runner.backlog import Backlog
 from hdlss_sim.runner.shards import Shard
 from hdlss_sim.runner.task import Progressed, Span
-from hdlss_sim.store.piece import Piece
+from hdlss_sim.simulation.piece import Piece
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hdlss_sim.experiment.loading import load_experiment
-from hdlss_sim.experiment.preparation import prepare
+from hdlss_sim.simulation.preparation import prepare
 
 
 def simulation(model, records, **more):

@@ -10,7 +10,7 @@ from scipy import stats
 
 import hdlss_sim
 from hdlss_sim import InputError, statistic, with_noise
-from hdlss_sim.experiment.preparation import prepare
+from hdlss_sim.simulation.preparation import prepare
 from tests.simulation.simulate import generator, simulation, values
 
 SPIKE = dict(kind="covariance", n=6, d=50, spikes=[30], center=True)

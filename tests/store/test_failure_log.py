@@ -7,8 +7,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hdlss_sim.simulation.piece import Failed, Piece
 from hdlss_sim.store.failures import MAX_MESSAGES, NOT_RUN, OTHERS, FailureLog
-from hdlss_sim.store.piece import Failed, Piece
 
 
 def whole(messages):

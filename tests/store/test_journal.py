@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from hdlss_sim.simulation.piece import Failed, Piece
 from hdlss_sim.store.journal import JournalWriter, read_journals
-from hdlss_sim.store.piece import Failed, Piece
 
 
 @pytest.fixture

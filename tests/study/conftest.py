@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from hdlss_sim.experiment.simulation import Simulation
+from hdlss_sim.simulation.cell import Simulation
 
 
 @pytest.fixture

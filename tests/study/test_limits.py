@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import hdlss_sim
-from hdlss_sim.experiment.simulation import Simulation
+from hdlss_sim.simulation.cell import Simulation
 from tests.study.support import built_in, own_file, snapshot, store
 
 HEAVY_TAILS = {"model": {"kind": "covariance", "n": 20, "entries": "student_t(5)"}}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import hdlss_sim
-from hdlss_sim.experiment.preparation import prepare
 from hdlss_sim.runner.seeds import block_generator
+from hdlss_sim.simulation.preparation import prepare
 from tests.study.support import assert_same, built_in, own_file, store
 
 SPIKED = {

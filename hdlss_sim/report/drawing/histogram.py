@@ -16,7 +16,7 @@ from hdlss_sim.report.drawing.plot import Panel, Plot, failure_note, in_legend, 
 from hdlss_sim.report.drawing.qq import require_frozen
 from hdlss_sim.report.drawing.style import BAND, BUNDLE, COMPARISON, SAMPLE
 from hdlss_sim.report.drawing.ticks import fit_ticks
-from hdlss_sim.report.numerals import numeral
+from hdlss_sim.report.text.numerals import numeral
 
 _LAW_STYLES: tuple[dict[str, Any], ...] = ({"color": SAMPLE, "ls": "-"}, COMPARISON)
 

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.cbook import is_math_text
 from matplotlib.font_manager import FontProperties
 
-from hdlss_sim.report.markup import for_figure
+from hdlss_sim.report.text.markup import for_figure
 
 LINE = 1.3  # the height of a line, in font sizes
 _DPI = 288

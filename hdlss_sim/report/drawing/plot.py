@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from hdlss_sim.report.drawing.style import Settings, styled
 from hdlss_sim.report.drawing.ticks import fit_ticks
-from hdlss_sim.report.markup import for_figure
+from hdlss_sim.report.text.markup import for_figure
 
 WIDTHS = {"single": 3.35, "medium": 5.0, "double": 6.85}  # inches: 85, 127 and 174 mm
 

@@ -10,8 +10,8 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, NullLocator
 
 from hdlss_sim.report.drawing.lettering import points
-from hdlss_sim.report.markup import for_plain
-from hdlss_sim.report.numerals import decade_numerals, tick_numerals
+from hdlss_sim.report.text.markup import for_plain
+from hdlss_sim.report.text.numerals import decade_numerals, tick_numerals
 
 
 class FittedTicks(Locator):

@@ -7,9 +7,9 @@ from hdlss_sim.report.figures.content import Content
 from hdlss_sim.report.figures.curves import curve_figure
 from hdlss_sim.report.figures.maps import phase_figure
 from hdlss_sim.report.figures.samples import histogram_figure, qq_figure, scree_figure
-from hdlss_sim.report.markup import for_figure
-from hdlss_sim.report.naming import Naming, sentence
 from hdlss_sim.report.quantities import Study, cells_of
+from hdlss_sim.report.text.markup import for_figure
+from hdlss_sim.report.text.naming import Naming, sentence
 
 KINDS = {
     "qq": qq_figure,

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from hdlss_sim.checks.results import Rate
-from hdlss_sim.experiment.formula import number
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import number
 from hdlss_sim.report.arrangement import MOST_PANELS, facets, groups, natural_scale, separating
 from hdlss_sim.report.drawing.curves import Curve, Guide, draw_curves, draw_dots
 from hdlss_sim.report.figures.content import Content, plot_of
@@ -22,11 +22,11 @@ from hdlss_sim.report.figures.tracing import (
     noise_floors,
     traced,
 )
-from hdlss_sim.report.markup import for_plain
-from hdlss_sim.report.naming import Naming, sentence
-from hdlss_sim.report.numerals import MISSING, error_places, with_error
 from hdlss_sim.report.quantities import Study, failures, numbers
 from hdlss_sim.report.resolving import MOST_UNASKED_PANELS, x_name
+from hdlss_sim.report.text.markup import for_plain
+from hdlss_sim.report.text.naming import Naming, sentence
+from hdlss_sim.report.text.numerals import MISSING, error_places, with_error
 
 _MOST_UNASKED_LINES = 8
 _MOST_LINES = 40

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from hdlss_sim.experiment.formula import evaluate
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import evaluate
 from hdlss_sim.report.arrangement import facets, groups, is_numeric, natural_scale, separating
 from hdlss_sim.report.drawing.phase import Map, Side, colour_scale, draw_map, zero_curve
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.tracing import Measured, named_points
-from hdlss_sim.report.naming import Naming, definitions, own_words, sentence
-from hdlss_sim.report.numerals import numeral
 from hdlss_sim.report.quantities import Study, axis_label, failures, numbers, points
 from hdlss_sim.report.resolving import boundary, figure_quantities, steady
+from hdlss_sim.report.text.naming import Naming, definitions, own_words, sentence
+from hdlss_sim.report.text.numerals import numeral
 
 
 def phase_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:

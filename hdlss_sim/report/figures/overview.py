@@ -12,8 +12,8 @@ from hdlss_sim.report.drawing.plot import Panel, Plot
 from hdlss_sim.report.figures.content import Content
 from hdlss_sim.report.figures.maps import map_content
 from hdlss_sim.report.figures.tracing import Measured, curve_through, named_points, noise_floors
-from hdlss_sim.report.naming import Naming, sentence
 from hdlss_sim.report.quantities import Study, failures, numbers
+from hdlss_sim.report.text.naming import Naming, sentence
 
 _MOST_MAPS = 25
 

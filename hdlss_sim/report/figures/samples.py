@@ -9,13 +9,13 @@ import numpy as np
 from scipy import special
 
 from hdlss_sim import checks, laws
-from hdlss_sim.checks.summaries import cell_table
-from hdlss_sim.checks.values import CellValues, cell_values, is_vector
+from hdlss_sim.checks.judging.summaries import cell_table
+from hdlss_sim.checks.judging.values import CellValues, cell_values, is_vector
 from hdlss_sim.experiment.check_schema import Check
-from hdlss_sim.experiment.formula import number, parse
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import number, parse
 from hdlss_sim.report.arrangement import MOST_PANELS, facets, separating
 from hdlss_sim.report.drawing.histogram import bars, draw_bars
 from hdlss_sim.report.drawing.plot import draw_nothing, failure_note
@@ -23,10 +23,10 @@ from hdlss_sim.report.drawing.qq import draw_qq, quantiles
 from hdlss_sim.report.drawing.scree import draw_scree, leading, threshold_label, wishart_threshold
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.overview import overview
-from hdlss_sim.report.markup import for_figure
-from hdlss_sim.report.naming import Naming, counted, definitions, sentence
 from hdlss_sim.report.quantities import Point, Quantity, Study, points
 from hdlss_sim.report.resolving import law_in, sample_and_law
+from hdlss_sim.report.text.markup import for_figure
+from hdlss_sim.report.text.naming import Naming, counted, definitions, sentence
 
 
 class Drawn(NamedTuple):

@@ -6,20 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from hdlss_sim.checks.claims import DEFAULT_SHARE
 from hdlss_sim.checks.estimates import NORMAL_POINT
+from hdlss_sim.checks.judging.claims import DEFAULT_SHARE
+from hdlss_sim.checks.judging.values import cell_values
 from hdlss_sim.checks.results import Measurement, Rate
 from hdlss_sim.checks.trend import fitted_rate
-from hdlss_sim.checks.values import cell_values
 from hdlss_sim.experiment.check_schema import Check
-from hdlss_sim.experiment.formula import number
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import number
 from hdlss_sim.report.figures.tracing import Index, Measured
-from hdlss_sim.report.markup import literal
-from hdlss_sim.report.naming import Naming, definitions, sentence
 from hdlss_sim.report.quantities import Point, Quantity, Study, axis_label, headings, points
 from hdlss_sim.report.resolving import figure_quantities
+from hdlss_sim.report.text.markup import literal
+from hdlss_sim.report.text.naming import Naming, definitions, sentence
 
 Guides = list[tuple[str, str, str | None]]  # a label, and formulas of a line or of a region's ends
 

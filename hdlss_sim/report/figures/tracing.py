@@ -8,8 +8,8 @@ import numpy as np
 
 from hdlss_sim.checks.results import CellResult
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.formula import OF_A_LAW, number, parse
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import OF_A_LAW, number, parse
 from hdlss_sim.report.drawing.curves import Curve
 from hdlss_sim.report.quantities import Point, Quantity
 from hdlss_sim.report.resolving import steady

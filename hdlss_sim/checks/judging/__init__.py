@@ -1,0 +1,1 @@
+"""Applying the checks of an experiment to its dataset."""

@@ -1,0 +1,134 @@
+"""Summaries of a dataset, cell by cell: summary.csv, and the numbers of tables and figures."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hdlss_sim.checks.estimates import Estimate, estimate, moments, quantiles
+from hdlss_sim.checks.judging.values import SLAB, CellValues, cell_values, experiment_of, vectors_in
+from hdlss_sim.errors import InputError
+from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import number
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+QUANTILES = {"q025": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q975": 0.975}
+_NAMES = ("mean", "sd", *QUANTILES)
+_COLUMNS = (*(name + ending for name in _NAMES for ending in ("", "_se")), "min", "max")
+_BATCHES = 20
+
+
+def estimates(
+    data: xr.Dataset,
+    value: str,
+    cells: Sequence[Cell],
+    summary: str = "mean",
+    *,
+    target: str | None = None,
+    level: float | None = None,
+    probability: float | None = None,
+) -> list[Estimate]:
+    """`estimate` of a formula in each cell. `target` is a formula of parameters."""
+    found = []
+    for sample in cell_values(data, value, cells):
+        if sample.vector:
+            raise InputError(f"'{value}' is a vector; record one entry, as in eigenvalue(1)")
+        truth = None if target is None else number(target, sample.cell.parameters)
+        options: dict[str, Any] = {"target": truth, "level": level, "probability": probability}
+        found.append(estimate(sample.values, summary, failed=sample.failed, **options))
+    return found
+
+
+def summarise(data: xr.Dataset, experiment: Experiment | None = None) -> pd.DataFrame:
+    """A row for each cell and record: mean, sd and quantiles, each with its standard error.
+
+    A vector's stored entries are pooled, and its errors come from batches of replications.
+    """
+    cells = experiment_of(data, experiment).design.cells
+    records = list(vectors_in(data))
+    numbers = np.empty((len(cells), len(records), 2 + len(_COLUMNS)))
+    for column, record in enumerate(records):
+        numbers[:, column] = np.concatenate(list(_described(cell_values(data, record, cells))))
+    counts, rest = np.hsplit(numbers.reshape(-1, numbers.shape[-1]), [2])
+    columns = {
+        "record": records * len(cells),
+        **dict(zip(("replications", "failed"), counts.T.astype(np.int64), strict=True)),
+        **dict(zip(_COLUMNS, rest.T, strict=True)),
+    }
+    return cell_table({}, [cell for cell in cells for _ in records], columns)
+
+
+def cell_table(
+    before: Mapping[str, Any], cells: Sequence[Cell], after: Mapping[str, Any]
+) -> pd.DataFrame:
+    """The swept values between other columns. One that would share a name becomes swept_NAME."""
+    import pandas as pd
+
+    swept = {
+        f"swept_{name}" if name in before or name in after else name: [c.swept[name] for c in cells]
+        for name in (cells[0].swept if cells else ())
+    }
+    return pd.DataFrame({**before, **swept, **after})
+
+
+def _described(samples: Iterable[CellValues]) -> Iterator[np.ndarray]:
+    """Rows of two counts and _COLUMNS. Small cells of one size are described together."""
+    waiting: list[CellValues] = []
+    for sample in itertools.chain(samples, [None]):
+        if waiting and (sample is None or sample.values.shape != waiting[0].values.shape):
+            yield _rows(waiting)
+            waiting = []
+        if sample is not None:
+            waiting.append(sample)
+            if sample.vector or len(waiting) * sample.values.size >= SLAB // 8:
+                yield _rows(waiting)
+                waiting = []
+        del sample  # so that a huge cell is gone before the next is read
+
+
+def _rows(alike: list[CellValues]) -> np.ndarray:
+    first = alike[0]
+    rows = np.full((len(alike), 2 + len(_COLUMNS)), np.nan)
+    rows[:, :2] = len(first.values), first.failed
+    if len(first.values) and first.vector:
+        rows[:, 2:] = _of_vectors(first.values)
+    elif len(first.values):
+        values = np.stack([s.values for s in alike]) if len(alike) > 1 else first.values[None]
+        values.sort()
+        rows[:, 2:] = _of_ordered(values)
+    return rows
+
+
+def _of_ordered(ordered: np.ndarray) -> np.ndarray:
+    found = moments(ordered)
+    pairs = np.stack(quantiles(ordered, np.array([*QUANTILES.values()])), axis=-1)
+    return np.column_stack([*found[:4], pairs.reshape(len(ordered), -1), *found[4:]])
+
+
+def _of_vectors(rows: np.ndarray) -> np.ndarray:
+    def pooled(part: np.ndarray) -> np.ndarray:
+        entries = part.reshape(-1)
+        entries.sort()  # the padding goes to the end
+        return _of_ordered(entries[None, : np.searchsorted(entries, np.nan)])[0]
+
+    count = min(_BATCHES, len(rows))
+    size = len(rows) // count
+    batches = rows[: count * size].reshape(count, -1)
+    batches.sort()
+    lengths = [np.searchsorted(batch, np.nan) for batch in batches]
+    if len(set(lengths)) == 1:
+        each = _of_ordered(batches[:, : lengths[0]])
+    else:
+        each = np.array([pooled(batch) for batch in batches])
+    whole = pooled(rows)
+    scatter = each[:, :-2:2].std(axis=0, ddof=1) if count > 1 else math.nan
+    whole[1:-2:2] = scatter * math.sqrt(size / len(rows))
+    return whole

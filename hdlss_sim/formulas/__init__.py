@@ -1,0 +1,1 @@
+"""Formulas: their grammar, and their values in float64."""

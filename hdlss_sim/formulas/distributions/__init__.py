@@ -1,0 +1,1 @@
+"""Law formulas: the distribution of a formula of random variables."""

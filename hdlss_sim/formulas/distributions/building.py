@@ -1,0 +1,200 @@
+"""Law formulas: each call is an independent random variable, and `let` names one for reuse."""
+
+import ast
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hdlss_sim.errors import InputError, located, suggestion
+from hdlss_sim.formulas.distributions.calls import named_law
+from hdlss_sim.formulas.distributions.monotone import exact_law
+from hdlss_sim.formulas.distributions.simulated import Simulated, reference_size
+from hdlss_sim.formulas.evaluation import (
+    OF_A_LAW,
+    WORDS,
+    Values,
+    arguments,
+    built_in_names,
+    call_name,
+    evaluate,
+    names_in,
+    outside_calls,
+    parse,
+)
+from hdlss_sim.formulas.syntax import quoted
+
+MAX_PARTS = 250  # of a formula with its named variables written out
+_FAR_TAIL = 1e-10
+
+
+def law_from(
+    tree: ast.expr,
+    values: Values,
+    let: Mapping[str, str] | None = None,
+    *,
+    exact: bool = False,
+    replications: int = 20_000,
+    seed: int = 0,
+) -> Any:
+    """The formula's frozen law, with cdf, sf, ppf, isf, pdf, rvs and support.
+
+    A law that cannot be had exactly is refused if `exact`. Otherwise it is simulated from `seed`,
+    finely enough for a sample of `replications`, and its `simulated` is the number of draws.
+    """
+    formula = _bound(tree, values, let or {})
+    if not formula.variables:
+        raise InputError(
+            f"{quoted(ast.unparse(tree))} has no random variable; call a law, as in chi2(n - 1)"
+        )
+    if len(formula.variables) == 1 and (
+        law := exact_law(formula.tree, *formula.variables.values())
+    ):
+        return law
+    formula.probe()
+    if exact:
+        raise InputError(
+            f"the law of {quoted(ast.unparse(tree))} is known only by simulation; "
+            "here write one law, or a monotone function of one"
+        )
+    return Simulated(formula, reference_size(replications), seed)
+
+
+def draw_from(tree: ast.expr, values: Values, rng: np.random.Generator, shape: Any) -> np.ndarray:
+    """Independent draws of the formula, in an array of this shape."""
+    return _bound(tree, values, {})(rng, shape)
+
+
+@dataclass(frozen=True)
+class _Bound:
+    """A formula in which each law call is a name in `variables`, and all else is a number."""
+
+    source: ast.expr
+    tree: ast.expr
+    variables: dict[str, Any]
+    values: Values
+
+    def __call__(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
+        draws = np.full(shape, self._at(self._inputs(rng, shape)))
+        self._require(np.isfinite(draws))
+        return draws
+
+    def probe(self) -> None:
+        """Refuse now a formula that a long simulation would find undefined."""
+        rng = np.random.default_rng(0)
+        self(rng, 64)
+        inputs = self._inputs(rng, 2 * len(self.variables))
+        for place, (name, law) in enumerate(self.variables.items()):
+            inputs[name][2 * place : 2 * place + 2] = law.ppf(_FAR_TAIL), law.isf(_FAR_TAIL)
+        self._require(~np.isnan(self._at(inputs)))
+
+    def _inputs(self, rng: np.random.Generator, shape: Any) -> dict[str, np.ndarray]:
+        return {name: law.rvs(size=shape, random_state=rng) for name, law in self.variables.items()}
+
+    def _at(self, inputs: Values) -> Any:
+        return evaluate(self.tree, {**self.values, **inputs})
+
+    def _require(self, defined: np.ndarray) -> None:
+        if not defined.all():
+            raise InputError(
+                f"{quoted(ast.unparse(self.source))} is not a finite number for every value of its "
+                "variables; look for a root or logarithm of a negative number, or a division by 0"
+            )
+
+
+def _bound(tree: ast.expr, values: Values, let: Mapping[str, str]) -> _Bound:
+    for name in let.keys() & {*values, *WORDS}:
+        raise InputError(f"let.{name}: '{name}' is a parameter already; choose another name")
+    whole, calls, names, random = _written_out(tree, tuple(let.items()))
+    for name in sorted(names - {*values, *WORDS}):
+        raise InputError(
+            f"unknown name '{name}'; a law is made of calls, as in normal(), parameters and the "
+            f"names under 'let'. {suggestion(name, [*values, *let])}"
+        )
+    variables = {}
+    for name, call in calls.items():
+        try:
+            variables[name] = named_law(call_name(call), *arguments(call, values))
+        except InputError as error:
+            raise InputError(f"in {quoted(ast.unparse(call))}: {error}") from None
+
+    def folded(node: Any) -> Any:
+        if id(node) in random:
+            return rebuilt(node, folded)
+        return ast.Constant(float(evaluate(node, values)))
+
+    return _Bound(tree, folded(whole), variables, values)
+
+
+@lru_cache(maxsize=256)
+def _written_out(
+    tree: ast.expr, let: tuple[tuple[str, str], ...]
+) -> tuple[ast.expr, dict[str, ast.Call], frozenset[str], set[int]]:
+    """The tree with `let` put in and each law call named; those calls; the parameters used; and
+    the ids of the nodes that are random."""
+    calls: dict[str, ast.Call] = {}
+    named: dict[str, ast.expr] = {}
+    later = dict(let).keys()
+    random: set[int] = set()
+
+    def written(node: Any) -> Any:
+        if isinstance(node, ast.Name) and node.id in later:
+            if node.id not in named:
+                raise InputError(f"'{node.id}' is used before it is named; put it earlier in 'let'")
+            return named[node.id]
+        if isinstance(node, ast.Call) and call_name(node) not in built_in_names():
+            for name in names_in(node) & later:
+                raise InputError(f"a law's arguments take parameters only, not '{name}' from 'let'")
+            new = ast.Name(ast.unparse(node))  # so that messages quote the call
+            while new.id in calls:
+                new.id += " "
+            calls[new.id] = node
+            random.add(id(new))
+            return new
+        new = rebuilt(node, written)
+        if any(id(child) in random for child in ast.iter_child_nodes(new)):
+            random.add(id(new))
+        return new
+
+    def checked(formula: ast.expr) -> ast.expr:
+        _refuse_repeats(formula)
+        whole = written(formula)
+        if sum(isinstance(node, ast.expr) for node in ast.walk(whole)) > MAX_PARTS:
+            raise InputError(f"written out, the law has more than the limit of {MAX_PARTS} parts")
+        return whole
+
+    for name, text in let:
+        with located(f"let.{name}"):
+            named[name] = checked(parse(text).tree)
+    whole = checked(tree)
+    used = {name: call for name, call in calls.items() if name in names_in(whole)}
+    names = names_in(whole).difference(used).union(*map(names_in, used.values()))
+    return whole, used, names, random & set(map(id, ast.walk(whole)))
+
+
+def rebuilt(node: Any, change: Any) -> Any:
+    """A copy with `change` applied to each operand, though not to the law inside cdf(law, x)."""
+    new = copy.copy(node)
+    for field in ("left", "right", "operand"):
+        if hasattr(node, field):
+            setattr(new, field, change(getattr(node, field)))
+    for field in ("values", "comparators", "args"):
+        if hasattr(node, field):
+            parts = getattr(node, field)
+            kept = field == "args" and call_name(node) in OF_A_LAW
+            setattr(new, field, parts[:kept] + [change(part) for part in parts[kept:]])
+    return new
+
+
+def _refuse_repeats(tree: ast.expr) -> None:
+    texts = [ast.unparse(call) for call in outside_calls(tree)]
+    for text in texts:
+        if texts.count(text) > 1:
+            raise InputError(
+                f"{text} appears twice, which could mean one variable or two. For one, name it: "
+                f'let = {{ A = "{text}" }}, and write A in both places. For two independent ones, '
+                "give each a name"
+            )

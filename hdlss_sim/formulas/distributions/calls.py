@@ -1,0 +1,145 @@
+"""The laws that a formula can call by name."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.formulas.distributions.steps import Mapped, Ratio
+from hdlss_sim.formulas.evaluation import built_in_names
+from hdlss_sim.laws import LAWS
+
+# The three commonest laws are built on scipy.special, which loads a second sooner than scipy.stats.
+
+
+@dataclass(frozen=True)
+class Normal:
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    def cdf(self, x: Any) -> Any:
+        return special.ndtr(x)
+
+    def sf(self, x: Any) -> Any:
+        return special.ndtr(np.negative(x))
+
+    def ppf(self, q: Any) -> Any:
+        return special.ndtri(q)
+
+    def isf(self, q: Any) -> Any:
+        return -special.ndtri(q)
+
+    def pdf(self, x: Any) -> Any:
+        return np.exp(-np.square(x) / 2) / np.sqrt(2 * np.pi)
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+        return np.random.default_rng(random_state).standard_normal(size)
+
+
+@dataclass(frozen=True)
+class ChiSquare:
+    df: float
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def cdf(self, x: Any) -> Any:
+        return special.chdtr(self.df, np.maximum(x, 0))
+
+    def sf(self, x: Any) -> Any:
+        return special.chdtrc(self.df, np.maximum(x, 0))
+
+    def ppf(self, q: Any) -> Any:
+        return 2 * special.gammaincinv(self.df / 2, q)
+
+    def isf(self, q: Any) -> Any:
+        return 2 * special.gammainccinv(self.df / 2, q)
+
+    def pdf(self, x: Any) -> Any:
+        half, y = self.df / 2, np.abs(x) / 2
+        density = np.exp(special.xlogy(half - 1, y) - y - special.gammaln(half)) / 2
+        return np.where(np.less(x, 0), 0.0, density)[()]
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+        return np.random.default_rng(random_state).chisquare(self.df, size)
+
+
+@dataclass(frozen=True)
+class Beta:
+    a: float
+    b: float
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def cdf(self, x: Any) -> Any:
+        return special.betainc(self.a, self.b, np.clip(x, 0, 1))
+
+    def sf(self, x: Any) -> Any:
+        return special.betaincc(self.a, self.b, np.clip(x, 0, 1))
+
+    def ppf(self, q: Any) -> Any:
+        return special.betaincinv(self.a, self.b, q)
+
+    def isf(self, q: Any) -> Any:
+        return special.betainccinv(self.a, self.b, q)
+
+    def pdf(self, x: Any) -> Any:
+        y = np.clip(x, 0, 1)
+        log = special.xlogy(self.a - 1, y) + special.xlog1py(self.b - 1, -y)
+        return np.where(y != x, 0 * y, np.exp(log - special.betaln(self.a, self.b)))[()]
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+        return np.random.default_rng(random_state).beta(self.a, self.b, size)
+
+
+def _placed(law: Any, loc: float, scale: float) -> Any:
+    for name, value in {**vars(law), "scale": scale}.items():
+        if value <= 0:
+            raise InputError(f"{name} must be above 0, not {value:g}")
+    return law if (loc, scale) == (0, 1) else Mapped(law, Ratio(scale, loc))
+
+
+COMMON: dict[str, Callable[..., Any]] = {
+    "normal": lambda loc=0, scale=1: _placed(Normal(), loc, scale),
+    "chi2": lambda df, loc=0, scale=1: _placed(ChiSquare(df), loc, scale),
+    "beta": lambda a, b, loc=0, scale=1: _placed(Beta(a, b), loc, scale),
+}
+
+
+def named_law(name: str, args: list[float], kwargs: dict[str, float]) -> Any:
+    """The frozen law of one call: a common one, one of `hdlss_sim.laws`, or one of SciPy's."""
+    if not np.isfinite([*args, *kwargs.values()]).all():
+        raise InputError("its arguments must be finite")
+    make = COMMON.get(name) or LAWS.get(name)
+    if make is None:
+        return _from_scipy(name, args, kwargs)
+    try:
+        return make(*args, **kwargs)
+    except TypeError:
+        usage = ", ".join(inspect.signature(make).parameters)
+        raise InputError(f"these are not its arguments; write {name}({usage})") from None
+
+
+def _from_scipy(name: str, args: list[float], kwargs: dict[str, float]) -> Any:
+    from scipy import stats
+
+    families = {k: v for k, v in vars(stats).items() if isinstance(v, stats.rv_continuous)}
+    del families["vonmises"]  # it lives on a circle, and its cdf leaves [0, 1]
+    if isinstance(getattr(stats, name, None), stats.rv_discrete):
+        raise InputError("SciPy's discrete laws are not offered; check a mean or a probability")
+    if name not in families:
+        known = [*COMMON, *LAWS, *built_in_names(), *families]
+        raise InputError(f"unknown law '{name}'. {suggestion(name, known)}")
+    usage = f"{name}({', '.join(filter(None, [families[name].shapes, 'loc', 'scale']))})"
+    try:
+        law = families[name](*args, **kwargs)
+    except TypeError:
+        raise InputError(f"these are not its arguments; write {usage}") from None
+    if np.isnan(law.support()).any():
+        raise InputError(f"these arguments are impossible for SciPy's {usage}")
+    return law

@@ -1,0 +1,216 @@
+"""A proof, from its structure alone, that a formula of one variable has an exact law."""
+
+import ast
+import math
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from hdlss_sim.formulas.distributions.steps import (
+    ELEMENTARY,
+    Clip,
+    Folded,
+    Mapped,
+    Power,
+    Ratio,
+    Step,
+    atoms_of,
+    first_true,
+)
+from hdlss_sim.formulas.evaluation import EXTREMES, OF_A_LAW, call_name
+
+_MOST_FOLDS = 4  # each doubles the cost of the cdf
+
+
+class _Unproved(Exception):
+    """The formula is not shown to be monotone, or to be defined on all of the support."""
+
+
+@dataclass(frozen=True)
+class _Term:
+    """scale * X + shift, where X has the law `core`. Terms with equal cores share their X."""
+
+    core: Any
+    scale: float = 1.0
+    shift: float = 0.0
+
+    @property
+    def law(self) -> Any:
+        if not self.scale or not math.isfinite(self.scale + self.shift):
+            raise _Unproved
+        plain = (self.scale, self.shift) == (1, 0)
+        return self.core if plain else Mapped(self.core, Ratio(self.scale, self.shift))
+
+    @property
+    def sign(self) -> float:
+        """1 or -1 if the term keeps that sign, and otherwise 0."""
+        low, high = self.law.support()
+        return float(low >= 0) - float(high <= 0)
+
+    def times(self, factor: float) -> "_Term":
+        return _Term(self.core, self.scale * factor, self.shift * factor)
+
+    def through(self, step: Step) -> "_Term":
+        law = Mapped(self.law, step)
+        low, high = law.support()
+        places = np.array([place for place, _ in atoms_of(law.base)])
+        if not low < high or not np.isfinite(step.forward(places)).all():
+            raise _Unproved
+        return _Term(law)
+
+
+@dataclass(frozen=True)
+class _Joint:
+    """The sum or product of two chains of steps that move the same way; `ends` bound its x."""
+
+    operation: np.ufunc
+    chains: tuple[tuple[Step, ...], ...]
+    rising: bool
+    ends: tuple[float, float]
+
+    def forward(self, x: Any) -> Any:
+        return self.operation(*(reduce(lambda y, s: s.forward(y), c, x) for c in self.chains))
+
+    def inverse(self, y: Any) -> Any:
+        found = first_true(lambda x: (self.forward(x) > y) == self.rising, *self.ends, np.shape(y))
+        return np.where(np.isnan(y), y, found)
+
+    def slope(self, x: Any) -> Any:
+        values, slopes = [x, x], [1.0, 1.0]
+        for side, chain in enumerate(self.chains):
+            for step in chain:
+                slopes[side] = slopes[side] * np.abs(step.slope(values[side]))
+                values[side] = step.forward(values[side])
+        if self.operation is np.add:
+            return slopes[0] + slopes[1]
+        return slopes[0] * values[1] + slopes[1] * values[0]
+
+
+def exact_law(tree: ast.expr, variable: Any) -> Any | None:
+    """The formula's law, or None if unproved. Its every name is the variable, of the law given."""
+    try:
+        with np.errstate(all="ignore"):
+            return _term(tree, variable).law
+    except _Unproved:
+        return None
+
+
+def _term(node: ast.expr, variable: Any) -> Any:
+    match node:
+        case ast.Constant(value=float(value)) if math.isfinite(value):
+            return value
+        case ast.Name():
+            return _Term(variable)
+        case ast.UnaryOp(op=ast.UAdd() | ast.USub() as op, operand=operand):
+            return _term(operand, variable).times(-1.0 if isinstance(op, ast.USub) else 1.0)
+        case ast.BinOp(left=left, op=op, right=right):
+            return _RULES[type(op)](_term(left, variable), _term(right, variable))
+        case ast.Call(args=args, keywords=[]) if call_name(node) not in OF_A_LAW:
+            return _function(call_name(node), [_term(argument, variable) for argument in args])
+    raise _Unproved
+
+
+def _sum(left: Any, right: Any) -> _Term:
+    if isinstance(left, float):
+        left, right = right, left
+    if isinstance(right, float):
+        return replace(left, shift=left.shift + right)
+    if left.core == right.core:
+        return _Term(left.core, left.scale + right.scale, left.shift + right.shift)
+    return _joined(np.add, left, right)
+
+
+def _product(left: Any, right: Any) -> _Term:
+    if isinstance(left, float):
+        left, right = right, left
+    if isinstance(right, float):
+        return left.times(right)
+    if left == right:
+        return _power(left, 2.0)
+    if not left.sign * right.sign:
+        raise _Unproved
+    sizes = left.times(left.sign), right.times(right.sign)
+    return _joined(np.multiply, *sizes).times(left.sign * right.sign)
+
+
+def _quotient(top: Any, bottom: Any) -> _Term:
+    if isinstance(bottom, float):
+        return top.times(1 / bottom if bottom else math.nan)
+    if isinstance(top, float):
+        top = _Term(bottom.core, 0.0, top)
+    if top.core != bottom.core:
+        return _product(top, _quotient(1.0, bottom))
+    sign = bottom.sign
+    step = Ratio(sign * top.scale, sign * top.shift, sign * bottom.scale, sign * bottom.shift)
+    if not step.determinant or not math.isfinite(step.determinant):
+        raise _Unproved
+    return _Term(bottom.core).through(step)
+
+
+def _power(base: Any, exponent: Any) -> _Term:
+    if isinstance(base, float) and base > 0:
+        return _function("exp", [exponent.times(math.log(base))])
+    if isinstance(base, float) or not isinstance(exponent, float) or not exponent:
+        raise _Unproved
+    if exponent < 0:
+        return _quotient(1.0, _power(base, -exponent))
+    if exponent % 2 == 0:
+        base = _function("abs", [base])
+    elif exponent % 1 and base.sign != 1:
+        raise _Unproved
+    return base.through(Power(exponent))
+
+
+def _function(name: str, arguments: list[Any]) -> _Term:
+    term, *others = sorted(arguments, key=lambda argument: isinstance(argument, float))
+    if name in EXTREMES and others and all(isinstance(other, float) for other in others):
+        return term.through(
+            Clip(max(others), math.inf) if name == "max" else Clip(-math.inf, min(others))
+        )
+    if others:
+        raise _Unproved
+    if name == "abs":
+        if sum(isinstance(law, Folded) for law in _path(term.law)) >= _MOST_FOLDS:
+            raise _Unproved
+        return term.times(term.sign) if term.sign else _Term(Folded(term.law))
+    if name == "sqrt":
+        return _power(term, 0.5)
+    low, high = term.law.support()
+    step = ELEMENTARY.get(name)
+    if step is None or low < step.domain[0] or high > step.domain[1]:
+        raise _Unproved
+    return term.through(step)
+
+
+def _joined(operation: np.ufunc, *terms: _Term) -> _Term:
+    """Both terms must be strictly monotone, the same way, in the last law that they share."""
+    paths = [_path(term.law) for term in terms]
+    shared = sum(one == other for one, other in zip(*paths, strict=False))
+    rest = [path[shared:] for path in paths]
+    if any(isinstance(law, Folded) or isinstance(law.step, Clip) for law in rest[0] + rest[1]):
+        raise _Unproved
+    chains = tuple(tuple(law.step for law in path) for path in rest)
+    falls, other_falls = (sum(not step.rising for step in chain) % 2 for chain in chains)
+    if falls != other_falls:
+        raise _Unproved
+    start = paths[0][shared - 1]
+    return _Term(start).through(_Joint(operation, chains, not falls, start.support()))
+
+
+def _path(law: Any) -> list[Any]:
+    return [*_path(law.base), law] if isinstance(law, Mapped | Folded) else [law]
+
+
+def _difference(left: Any, right: Any) -> _Term:
+    return _sum(left, -right if isinstance(right, float) else right.times(-1.0))
+
+
+_RULES: dict[type, Any] = {
+    ast.Add: _sum,
+    ast.Sub: _difference,
+    ast.Mult: _product,
+    ast.Div: _quotient,
+    ast.Pow: _power,
+}

@@ -1,0 +1,1 @@
+"""Tables of estimates, as LaTeX, Markdown, HTML and CSV."""

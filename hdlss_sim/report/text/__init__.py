@@ -1,0 +1,1 @@
+"""Names, numbers and mathematics, written safely for each medium."""

@@ -1,0 +1,102 @@
+r"""Labels, titles and headings, written safely into a figure, a page, LaTeX or Markdown.
+
+A label is text. Only a well-formed `$...$` in it is mathematics, and `\$` is a dollar sign.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+from hdlss_sim.report.text import mathematics
+from hdlss_sim.report.text.mathematics import COMMAND_OF, Node, to_tex, to_text
+
+# As in Pandoc, so that "from $5 to $6" and "$5-$6" are prices.
+_FORMULA = re.compile(r"(?<!\\)\$(?!\s)([^$]{1,300})(?<![\s\\])\$(?!\d)")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_LATEX = {sign: f"\\{sign}" for sign in "#%&_{}"} | {
+    "$": r"$\$$",     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
+    '"': "''", "[": "{[}", "]": "{]}", "*": "{*}", "−": "$-$", "–": "--", "—": "---", "‘": "`",
+    "’": "'", "“": "``", "”": "''", "\u00a0": "~", "\u2009": r"\,", "ß": r"\ss{}", "ø": r"\o{}",
+    "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "§": r"\S{}", "°": r"$^\circ$",
+    "µ": r"$\mu$", "ς": r"$\varsigma$", "·": r"$\cdot$", "√": r"$\surd$", "½": "1/2",
+}  # fmt: skip
+_LATEX |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_LATEX |= {character: f"$\\{name}$" for character, name in COMMAND_OF.items()}
+_LATEX |= {raised: f"$^{{{digit}}}$" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+_LATEX |= {lowered: f"$_{{{digit}}}$" for digit, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+_LATEX_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc",
+        strict=True)
+)  # fmt: skip
+
+
+def pieces(label: str) -> Iterator[str | Node]:
+    """The runs of text and the formulas of a label, in order."""
+    label = _CONTROL.sub(" ", label)
+    done = position = 0
+    while match := _FORMULA.search(label, position):
+        formula = mathematics.parse(match[1])
+        if formula is None:
+            position = match.start() + 1
+            continue
+        yield label[done : match.start()].replace(r"\$", "$")
+        yield formula
+        done = position = match.end()
+    yield label[done:].replace(r"\$", "$")
+
+
+def _written(label: str, text: Callable[[str], str], formula: Callable[[Node], str]) -> str:
+    return "".join(text(it) if isinstance(it, str) else formula(it) for it in pieces(label))
+
+
+def _in_dollars(formula: Node) -> str:
+    return f"${to_tex(formula).rstrip()}$"
+
+
+def literal(text: str) -> str:
+    """A label that shows `text` as it is, with no mathematics."""
+    return text.replace("$", r"\$")
+
+
+def for_figure(label: str) -> str:
+    """The label for Matplotlib. It is also a label again, and safe to join to others."""
+    return _written(label, literal, _in_dollars)
+
+
+def for_plain(label: str) -> str:
+    return _written(label, str, to_text)
+
+
+def for_page(label: str) -> str:
+    return _written(label, html.escape, lambda formula: to_text(formula, tags=True))
+
+
+def for_markdown(label: str) -> str:
+    return _written(
+        label,
+        lambda text: re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", text),
+        lambda formula: _in_dollars(formula).replace("|", r"\vert{}").replace("<", " < "),
+    )
+
+
+def for_latex(label: str) -> str:
+    return _written(
+        label,
+        lambda text: "".join(map(_latex_character, unicodedata.normalize("NFC", text))),
+        _in_dollars,
+    )
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX:
+        return _LATEX[character]
+    if character.isascii():
+        return character
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
+        return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
+    # XeLaTeX and LuaLaTeX can set any character; pdfLaTeX would stop at this one.
+    return rf"\ifdefined\Umathchar {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"

@@ -1,0 +1,1 @@
+"""Building and running one cell: its records, its variables and its identity."""

@@ -1,0 +1,1 @@
+"""Loading, fingerprinting and verifying users' models and statistics."""
