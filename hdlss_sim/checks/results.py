@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from hdlss_sim.experiment.axes import Scalar
-from hdlss_sim.experiment.check_schema import Check, Verdict
+from hdlss_sim.experiment.check_schema import Check, Role, Verdict
 from hdlss_sim.experiment.sweep import Cell
 
 VERDICTS: tuple[Verdict, ...] = ("consistent", "undecided", "rejected")  # from best to worst
@@ -98,6 +98,14 @@ class CheckResult:
     @property
     def expect(self) -> Verdict:
         return self.check.expect
+
+    @property
+    def role(self) -> Role | None:
+        return self.check.role
+
+    @property
+    def description(self) -> str:
+        return self.check.description
 
     @property
     def as_expected(self) -> bool:

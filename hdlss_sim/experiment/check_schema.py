@@ -8,11 +8,16 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.section import FormulaText, Name, Section
 
 Verdict = Literal["consistent", "undecided", "rejected"]
+Role = Literal["printed", "corrected", "control"]
 KINDS = ("law", "tends_to", "mean", "at_most", "at_least")
 
 
 class Check(Section):
-    """One claim about `value`. `claim` says it in words, and `source` where it is printed."""
+    """One claim about `value`. `claim` says it in words, and `source` where it is printed.
+
+    `role` says whether it is a statement as printed, its correction, or a control that tries the
+    check itself. `description` explains the check to a reader of the report.
+    """
 
     value: FormulaText
     law: FormulaText | None = None
@@ -29,6 +34,8 @@ class Check(Section):
     expect: Verdict = "consistent"
     claim: str = ""
     source: str = ""
+    description: str = ""
+    role: Role | None = None
 
     @property
     def kind(self) -> str:
