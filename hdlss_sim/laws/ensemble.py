@@ -49,7 +49,7 @@ class Point(NamedTuple):
         return np.log1p(sum(rises))
 
 
-class Panel(NamedTuple):
+class AngleGrid(NamedTuple):
     """Gauss nodes in the angle theta, x = sin^2(theta), in which w dy is smooth at 0 and 1.
 
     A node lies `steps` from the anchor. The density in theta is exp(log_level + log_shape).
@@ -60,7 +60,7 @@ class Panel(NamedTuple):
     log_level: float
     length: float
 
-    def log_unit_over(self, other: "Panel") -> float:
+    def log_unit_over(self, other: "AngleGrid") -> float:
         """The log of the factor that takes this panel's integrals to the unit of the other's."""
         return self.log_level - other.log_level + float(np.log(self.length / other.length))
 
@@ -129,7 +129,7 @@ class Ensemble:
 
         return distance_where(lambda d: count(d) > self.padded_size, y) + _DECAY / self.a
 
-    def panel(self, anchor: float, below: float, above: float, count: int) -> Panel:
+    def panel(self, anchor: float, below: float, above: float, count: int) -> AngleGrid:
         """`count` nodes from y = anchor - below to anchor + above."""
         point = self.mode.moved(anchor)
         tangent, ends = np.sqrt(point.x / point.rest), np.array([-below, above]) / 2
@@ -138,7 +138,7 @@ class Ensemble:
         steps = 2 * (np.log1p(turns / tangent) - np.log1p(-turns * tangent))
         shape = self.log_weight_slope(anchor) * steps + self._log_curve(point, steps)
         level = float(self._log_curve(self.mode, anchor) + shape.max())
-        return Panel(steps, shape - shape.max(), level, last - first)
+        return AngleGrid(steps, shape - shape.max(), level, last - first)
 
     def _log_curve(self, point: Point, step: Any) -> Any:
         """The change in the log density in theta, less the tangent of log(w)."""

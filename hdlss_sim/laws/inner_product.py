@@ -10,7 +10,7 @@ import numpy as np
 from hdlss_sim.laws.law import Array, Law
 from hdlss_sim.laws.parameters import whole
 from hdlss_sim.laws.quadrature import distance_where, exp_remainder
-from hdlss_sim.laws.table import Table
+from hdlss_sim.laws.table import OddsTable
 from hdlss_sim.laws.tabulated import TabulatedLaw, log_ratio, times_exp
 
 
@@ -56,10 +56,10 @@ def _exact_log_odds(m: int, y: Array) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _table(m: int) -> Table:
+def _table(m: int) -> OddsTable:
     # For m = 1 the density has a logarithmic pole, so the left tail never becomes a power.
     reach = (-750 if m == 1 else -40), 50
-    return Table(partial(_exact_log_odds, m), center=0, width=2, reach=reach, exponential=True)
+    return OddsTable(partial(_exact_log_odds, m), center=0, width=2, reach=reach, exponential=True)
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +81,7 @@ class AbsNormalInnerProduct(TabulatedLaw):
         return self.m - self.mean() ** 2
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> OddsTable:
         return _table(self.m)
 
     def _coordinate(self, x: Array) -> Array:

@@ -11,7 +11,7 @@ from hdlss_sim.laws.ensemble import Ensemble
 from hdlss_sim.laws.law import Array
 from hdlss_sim.laws.parameters import whole
 from hdlss_sim.laws.pfaffian import Pfaffian
-from hdlss_sim.laws.table import Table
+from hdlss_sim.laws.table import OddsTable
 from hdlss_sim.laws.tabulated import TabulatedLaw, log_ratio, times_exp
 
 MOST_ROOTS = 1000
@@ -21,12 +21,12 @@ _WISHART_B = 1e100
 
 
 @lru_cache(maxsize=32)
-def _table(ensemble: Ensemble) -> Table:
+def _table(ensemble: Ensemble) -> OddsTable:
     wishart = ensemble.b == _WISHART_B
     tilt = 0.0 if wishart else math.log(ensemble.b / ensemble.a)
     with np.errstate(all="ignore"):
         pfaffian = Pfaffian(ensemble)
-        return Table(
+        return OddsTable(
             pfaffian.log_odds,
             center=pfaffian.switch,
             width=3 * ensemble.edge_scale,
@@ -36,7 +36,7 @@ def _table(ensemble: Ensemble) -> Table:
         )
 
 
-def _density_at_end(table: Table, side: int, power: float, unit: float) -> float:
+def _density_at_end(table: OddsTable, side: int, power: float, unit: float) -> float:
     """At an end whose tail is proportional to distance^power, with distance = unit exp(-|y|)."""
     if power != 1:
         return math.inf if power < 1 else 0.0
@@ -60,7 +60,7 @@ class WishartLargestRoot(TabulatedLaw):
         return abs(self.n - self.p) + 1.0
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> OddsTable:
         return _table(Ensemble(min(self.n, self.p), self._mode / 2, _WISHART_B))
 
     def _coordinate(self, x: Array) -> Array:
@@ -100,7 +100,7 @@ class JacobiLargestRoot(TabulatedLaw):
         return self._ensemble.a / self._ensemble.b
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> OddsTable:
         return _table(self._ensemble)
 
     def _coordinate(self, x: Array) -> Array:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdlss_sim.laws.ensemble import Ensemble, Panel
+from hdlss_sim.laws.ensemble import AngleGrid, Ensemble
 from hdlss_sim.laws.law import Array
 from hdlss_sim.laws.quadrature import gauss_legendre
 
@@ -39,7 +39,7 @@ class Recurrence:
 class Basis(NamedTuple):
     """The orthonormal functions of a panel: their recurrence, integrals and bordered matrix T."""
 
-    panel: Panel
+    panel: AngleGrid
     diagonals: Array
     norms: Array
     integrals: Array

@@ -11,7 +11,7 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.laws import constants
 from hdlss_sim.laws.law import Array, Law, Values, elementwise, expit, log_expit
 from hdlss_sim.laws.parameters import positive
-from hdlss_sim.laws.table import Table
+from hdlss_sim.laws.table import OddsTable
 from hdlss_sim.laws.tabulated import TabulatedLaw
 
 
@@ -33,7 +33,7 @@ class Bulk(TabulatedLaw):
         return self.lower, self.upper
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> OddsTable:
         return _bulk_table(self)
 
     def _coordinate(self, x: Array) -> Array:
@@ -65,8 +65,8 @@ class Bulk(TabulatedLaw):
 
 
 @lru_cache(maxsize=64)
-def _bulk_table(bulk: Bulk) -> Table:
-    return Table(bulk.exact_log_odds, center=0, width=3, reach=(-120, 120))
+def _bulk_table(bulk: Bulk) -> OddsTable:
+    return OddsTable(bulk.exact_log_odds, center=0, width=3, reach=(-120, 120))
 
 
 @dataclass(frozen=True, repr=False)

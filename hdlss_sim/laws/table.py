@@ -48,7 +48,7 @@ class Line(NamedTuple):
         return self.end + (np.log1p(step) if self.exponential else step)
 
 
-class Table:
+class OddsTable:
     """Interpolates `exact`, an increasing analytic function of a coordinate y.
 
     Segments start at `center` with the given `width`, and double outwards. Beyond `reach` the

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from hdlss_sim.laws.law import Array, Law, log_logistic_density
-from hdlss_sim.laws.table import Table
+from hdlss_sim.laws.table import OddsTable
 
 
 class TabulatedLaw(Law):
@@ -13,7 +13,7 @@ class TabulatedLaw(Law):
 
     @property
     @abstractmethod
-    def _table(self) -> Table: ...
+    def _table(self) -> OddsTable: ...
 
     @abstractmethod
     def _coordinate(self, x: Array) -> Array:
