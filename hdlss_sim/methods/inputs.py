@@ -58,6 +58,13 @@ def check_rows(**named: NDArray[Any]) -> None:
         raise InputError(f"The numbers of rows differ: {counts}. Give one row per observation.")
 
 
+def matrices(**named: ArrayLike) -> list[Array]:
+    """Matrices that hold the same observations."""
+    found = {name: as_matrix(values, name) for name, values in named.items()}
+    check_rows(**found)
+    return list(found.values())
+
+
 def check_number(value: Any, name: str, *, at_most: float = math.inf, zero: bool = True) -> float:
     """`value` as a finite float from 0 (unless `zero` is false) to `at_most`."""
     if isinstance(value, Real) and not isinstance(value, bool):

@@ -10,14 +10,7 @@ from numpy.typing import ArrayLike
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.canonical import continuum_pairs
 from hdlss_sim.methods.continuum import centered_response, fit_continuum
-from hdlss_sim.methods.inputs import (
-    ALPHAS,
-    Array,
-    as_matrix,
-    check_alphas,
-    check_components,
-    check_rows,
-)
+from hdlss_sim.methods.inputs import ALPHAS, Array, check_alphas, check_components, matrices
 from hdlss_sim.methods.span import coarseness, span_of
 
 
@@ -37,8 +30,7 @@ def continuum_path(
     `component` counts from 1. Scores correlate positively with y.
     """
     grid = check_alphas(alphas)
-    predictors, response = as_matrix(x, "x"), as_matrix(y, "y")
-    check_rows(x=predictors, y=response)
+    predictors, response = matrices(x=x, y=y)
     if response.shape[1] != 1:
         raise InputError(f"y has {response.shape[1]} columns. Give one, or use canonical_path.")
     span = span_of(predictors, center=True, magnitude=coarseness(x, predictors))
@@ -60,8 +52,7 @@ def canonical_path(
     the pair before it, so that loadings can be followed along the path.
     """
     grid = check_alphas(alphas)
-    first, second = as_matrix(x, "x"), as_matrix(y, "y")
-    check_rows(x=first, y=second)
+    first, second = matrices(x=x, y=y)
     x_span = span_of(first, center=True, magnitude=coarseness(x, first))
     y_span = span_of(second, center=True, magnitude=coarseness(y, second))
     check_components(component, min(x_span.rank, y_span.rank), "component")

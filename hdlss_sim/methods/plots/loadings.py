@@ -27,6 +27,9 @@ from hdlss_sim.methods.plots.drawing import (
 )
 
 MOST_TOP_LISTS = 2
+_ABOVE = dict(
+    loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, columnspacing=0.8
+)
 
 
 def plot_rank_tracking(
@@ -108,27 +111,12 @@ def plot_loading_scatter(
         ax.scatter(x[rows], y[rows], s=18, color=color, marker=marker, linewidth=0)
         for (rows, color, _), marker in zip(groups, "^so", strict=True)
     ]
-    add_legend(
-        ax,
-        handles,
-        [label for _, _, label in groups],
-        **_ABOVE,
-        columnspacing=0.8,
-        handletextpad=0.2,
-    )
+    add_legend(ax, handles, [label for _, _, label in groups], **_ABOVE)
     names = column_texts(table)
     ax.set_xlabel(f"loading: {names[columns[0]]}", **PLAIN)
     ax.set_ylabel(f"loading: {names[columns[1]]}", **PLAIN)
     ax.set_aspect("equal", adjustable="datalim")
     return ax
-
-
-_ABOVE: dict[str, Any] = {
-    "loc": "lower center",
-    "bbox_to_anchor": (0.5, 1),
-    "ncols": 3,
-    "frameon": False,
-}
 
 
 def _tracks(ax: Axes, table: pd.DataFrame, values: Array, **style: Any) -> LineCollection:

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.factorization import normalized
-from hdlss_sim.methods.inputs import Array, as_matrix, check_rows
-from hdlss_sim.methods.largest_root import check_width, root_test
-from hdlss_sim.methods.root_results import LargestRootTest
+from hdlss_sim.methods.hypotheses.largest_root import check_width, root_test
+from hdlss_sim.methods.hypotheses.root_results import LargestRootTest
+from hdlss_sim.methods.inputs import Array, as_matrix, matrices
 from hdlss_sim.methods.span import Span, coarseness, span_of
 
 
@@ -32,8 +32,7 @@ def linear_hypothesis_test(
 
     The statistic is the largest eigenvalue of (H + E)^-1 H.
     """
-    responses, model = as_matrix(y, "y"), as_matrix(design, "design")
-    check_rows(y=responses, design=model)
+    responses, model = matrices(y=y, design=design)
     rows = _rows(contrast, "contrast")
     _check_size("contrast", rows.shape[1], "columns", model.shape[1], "column of design")
     magnitude = np.abs(responses).max(axis=0) + coarseness(y, responses)

@@ -12,6 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.methods.hypotheses.root_results import (
+    CanonicalCorrelationTest,
+    LargestRootTest,
+    jacobi_pvalues,
+    wishart_pvalues,
+)
 from hdlss_sim.methods.inputs import (
     Array,
     as_groups,
@@ -19,12 +25,6 @@ from hdlss_sim.methods.inputs import (
     check_flag,
     check_number,
     check_rows,
-)
-from hdlss_sim.methods.root_results import (
-    CanonicalCorrelationTest,
-    LargestRootTest,
-    jacobi_pvalues,
-    wishart_pvalues,
 )
 from hdlss_sim.methods.span import centered, coarseness, span_of
 
@@ -77,9 +77,7 @@ def manova_test(x: ArrayLike, groups: ArrayLike) -> LargestRootTest:
         raise InputError("groups has only one group. Give at least two to compare.")
     check_width(data)
     basis = span_of(data, center=True, magnitude=coarseness(x, data)).left
-    sums = np.zeros((basis.shape[1], len(levels)))
-    for row, column in zip(sums, basis.T, strict=True):
-        row[:] = np.bincount(codes, column)
+    sums = np.reshape([np.bincount(codes, column) for column in basis.T], (-1, len(levels)))
     between = (sums / np.sqrt(np.bincount(codes))).T
     return root_test(LargestRootTest, between, len(data) - 1, len(levels) - 1)
 
@@ -111,10 +109,8 @@ def equal_covariance_test(
     sides = {"two-sided": [0, 1], "greater": [0], "less": [1]}[alternative]
     results = [root_test(LargestRootTest, parts[i], sum(freedoms), freedoms[i]) for i in sides]
     best = min(results, key=lambda result: result.pvalue)
-    exact, approximate = np.minimum(
-        1, len(sides) * np.array([best.pvalue, best.tracy_widom_pvalue])
-    )
-    return replace(best, pvalue=float(exact), tracy_widom_pvalue=float(approximate))
+    doubled = np.minimum(1, len(sides) * np.array([best.pvalue, best.tracy_widom_pvalue])).tolist()
+    return replace(best, pvalue=doubled[0], tracy_widom_pvalue=doubled[1])
 
 
 def check_width(*blocks: Array) -> None:
