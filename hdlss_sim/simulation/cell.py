@@ -1,13 +1,16 @@
 """One cell's simulation: the whole of what the runner needs to know about an experiment."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.models.samplers import Sampler
-from hdlss_sim.simulation.computed import Computed
+from hdlss_sim.simulation import whereabouts
+from hdlss_sim.simulation.batch import Batch
+from hdlss_sim.simulation.computed import as_batch
 from hdlss_sim.simulation.own_code.loading import describe
 from hdlss_sim.simulation.records import CellRecords
 from hdlss_sim.statistics.analysis import Analysis
@@ -56,6 +59,8 @@ class Simulation:
     seconds: float
     memory: float
     holds_gil: bool
+    undefined: dict[str, str] = field(default_factory=dict)  # why, for each record left out
+    centred: bool | None = None
 
     @property
     def sampler(self) -> str:
@@ -65,20 +70,50 @@ class Simulation:
     def block_size(self) -> int:
         return self.drawer.block_size
 
-    def run(self, rng: np.random.Generator, start: int, stop: int) -> Outcome:
-        """Positions start:stop of the block that the fresh `rng` fixes, however it is cut."""
-        batches, counts = [], []
-        for draw in self.drawer.draws(rng, slice(start, stop)):
+    @property
+    def looped(self) -> bool:
+        """Whether Python runs for each replication, so that threads would gain nothing."""
+        return self.holds_gil
+
+    def only(self, records: Collection[str]) -> "Simulation":
+        """The same draws, with just these records."""
+        kept = {name: record for name, record in self.records.records.items() if name in records}
+        calls = {node: self.records.calls[node] for r in kept.values() for node in r.nodes}
+        return replace(
+            self,
+            records=replace(self.records, records=kept, calls=calls),
+            outputs={name: it for name, it in self.outputs.items() if it.record in kept},
+            record_keys={name: self.record_keys[name] for name in kept},
+        )
+
+    def compute(self, rng: np.random.Generator, start: int, stop: int) -> dict[str, Batch]:
+        """Each record at positions start:stop of the block that the fresh `rng` fixes.
+
+        A batch has every part of its record, in float64, and NaN throughout each row that failed.
+        """
+        found: dict[str, list[Batch]] = {record: [] for record in self.record_keys}
+        for draw in whereabouts.each_draw(self.drawer.draws(rng, slice(start, stop))):
             if isinstance(draw, BaseException):
-                batches.append(dict.fromkeys(self.records.records, Computed({}, {0: draw})))
+                for batches in found.values():
+                    batches.append(Batch(1, {}, {0: describe(draw)}))
             else:
-                batches.append(self.records.compute(Analysis(draw)))
-            counts.append(1 if isinstance(draw, BaseException) else draw.count)
-        outcome = Outcome({}, [])
-        for record in self.records.records:
-            computed = Computed.joined([batch[record] for batch in batches], counts)
-            self._settle(record, computed, range(start, stop), outcome)
-        return outcome
+                for record, result in self.records.compute(Analysis(draw)).items():
+                    found[record].append(as_batch(result, draw.count))
+        outputs = defaultdict(list)
+        for output in self.outputs.values():
+            outputs[output.record].append(output)
+        return {name: _settled(Batch.joined(found[name]), outputs[name]) for name in found}
+
+    def run(self, rng: np.random.Generator, start: int, stop: int) -> Outcome:
+        batches = self.compute(rng, start, stop)
+        grouped = defaultdict(list)
+        for record, batch in batches.items():
+            for row, message in sorted(batch.failures.items()):
+                grouped[record, message].append(start + row)
+        return Outcome(
+            {name: batches[it.record].values[it.part] for name, it in self.outputs.items()},
+            [Failure(*kind, np.array(rows)) for kind, rows in grouped.items()],
+        )
 
     def replay(self, rng: np.random.Generator, position: int) -> dict[str, np.ndarray]:
         """What the sampler drew at one position of the block."""
@@ -87,25 +122,20 @@ class Simulation:
             raise InputError(f"the model drew nothing for this replication: {describe(draw)}")
         return draw.shown()
 
-    def _settle(self, record: str, computed: Computed, positions: range, outcome: Outcome) -> None:
-        """Add a record's values to the outcome, with each failure as NaN and a message."""
-        messages = {i: describe(error) for i, error in computed.errors.items()}
-        for name, output in self.outputs.items():
-            if output.record != record:
-                continue
-            values = computed.values.get(output.part)
-            if values is None:
-                values = np.full((len(positions), 1)[: 1 + output.vector], np.nan)
-            outcome.values[name] = values = np.array(values, dtype=float)
-            if computed.errors or not np.isfinite(values).all():
-                rows = values.reshape(len(values), -1)
-                holes = np.isnan(rows[:, :-1]) & ~np.isnan(rows[:, 1:])
-                failed = np.isnan(rows[:, 0]) | np.isinf(rows).any(axis=1) | holes.any(axis=1)
-                failed[[*computed.errors]] = True
-                values[failed] = np.nan
-                for i in np.flatnonzero(failed).tolist():
-                    messages.setdefault(i, "the value is not finite")
-        grouped = defaultdict(list)
-        for i in sorted(messages):
-            grouped[messages[i]].append(positions[i])
-        outcome.failures.extend(Failure(record, text, np.array(at)) for text, at in grouped.items())
+
+def _settled(batch: Batch, outputs: list[Output]) -> Batch:
+    """A value that is not finite is a failure too."""
+    settled = Batch(batch.count, {}, dict(batch.failures), batch.warnings)
+    for output in outputs:
+        values = batch.values.get(output.part)
+        if values is None:
+            values = np.full((batch.count, 1)[: 1 + output.vector], np.nan)
+        settled.values[output.part] = values = np.array(values, dtype=float)
+        if batch.failures or not np.isfinite(values).all():
+            rows = values.reshape(len(values), -1)
+            holes = np.isnan(rows[:, :-1]) & ~np.isnan(rows[:, 1:])
+            failed = np.isnan(rows[:, 0]) | np.isinf(rows).any(axis=1) | holes.any(axis=1)
+            values[failed | batch.failed] = np.nan
+            for row in np.flatnonzero(failed).tolist():
+                settled.failures.setdefault(row, "the value is not finite")
+    return settled

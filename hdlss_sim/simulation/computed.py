@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hdlss_sim.simulation.batch import Batch
+from hdlss_sim.simulation.own_code.loading import describe
+
 
 class Computed(NamedTuple):
     """`values` by name ("" for a lone result), empty if all raised; `errors` by position."""
@@ -30,3 +33,10 @@ class Computed(NamedTuple):
             for name, part in batch.values.items():
                 values[name][(slice(start, start + len(part)), *map(slice, part.shape[1:]))] = part
         return cls(values, errors)
+
+
+def as_batch(result: "Computed | Batch", count: int) -> Batch:
+    if isinstance(result, Batch):
+        return result
+    failures = {i: e if isinstance(e, str) else describe(e) for i, e in result.errors.items()}
+    return Batch(count, result.values, failures)

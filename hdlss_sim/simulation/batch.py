@@ -1,0 +1,69 @@
+"""A batch of results: the one form in which values travel from a statistic to the disk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What one statistic or record gave in `count` consecutive replications.
+
+    `values` has an array for each named part, or for "" if the result has no parts. An array has
+    a row for each replication, and short vectors end in NaN. It may be absent if every row failed.
+    `failures` and `warnings` hold a message by row. A row that only warned keeps its value.
+    """
+
+    count: int
+    values: dict[str, np.ndarray]
+    failures: dict[int, str] = field(default_factory=dict)
+    warnings: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> np.ndarray:
+        """True for each row that failed."""
+        mask = np.zeros(self.count, bool)
+        mask[list(self.failures)] = True
+        return mask
+
+    @property
+    def errors(self) -> dict[int, str]:
+        return self.failures
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        """One batch after another. What is absent, and the ends of short vectors, are NaN."""
+        if len(batches) == 1:
+            return batches[0]
+        shapes: dict[str, tuple[int, ...]] = {}
+        for batch in batches:
+            for part, array in batch.values.items():
+                shapes[part] = max(shapes.get(part, ()), array.shape[1:])
+        count, start = sum(batch.count for batch in batches), 0
+        whole = cls(count, {part: np.full((count, *rest), np.nan) for part, rest in shapes.items()})
+        for batch in batches:
+            rows = slice(start, start + batch.count)
+            for part, array in batch.values.items():
+                whole.values[part][(rows, *map(slice, array.shape[1:]))] = array
+            whole.failures.update((start + row, text) for row, text in batch.failures.items())
+            whole.warnings.update((start + row, text) for row, text in batch.warnings.items())
+            start = rows.stop
+        return whole
+
+    def cut(self, start: int, stop: int) -> "Batch":
+        """The rows from `start` to `stop`, without padding that none of them needs."""
+
+        def within(messages: dict[int, str]) -> dict[int, str]:
+            return {row - start: text for row, text in messages.items() if start <= row < stop}
+
+        values = {part: _trimmed(array[start:stop]) for part, array in self.values.items()}
+        return Batch(stop - start, values, within(self.failures), within(self.warnings))
+
+
+def _trimmed(array: np.ndarray) -> np.ndarray:
+    """So that the width of a result depends on its values alone."""
+    if array.ndim == 1 or not np.isnan(array[:, -1]).all():
+        return array
+    used = np.flatnonzero(~np.isnan(array).all(axis=0))
+    return array[:, : used.max(initial=0) + 1]
