@@ -5,6 +5,7 @@ import keyword
 import re
 import sys
 import warnings
+from functools import lru_cache
 
 from hdlss_sim.errors import InputError
 
@@ -28,6 +29,7 @@ _MENDS: dict[type, str] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def syntax_tree(text: str) -> ast.expr:
     """The tree of a formula that uses only the grammar, or an InputError with the mend."""
     if len(text) > MAX_LENGTH:

@@ -1,7 +1,6 @@
 """The [record] table: formulas over statistics, bound to one cell and computed on a batch."""
 
 import ast
-import copy
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,16 +9,9 @@ from typing import Any
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError, located, suggestion
-from hdlss_sim.formulas.evaluation import (
-    Formula,
-    Values,
-    arguments,
-    built_in_names,
-    call_name,
-    evaluate,
-    outside_calls,
-    parse,
-)
+from hdlss_sim.formulas.evaluation import Formula, Values, arguments, evaluate, parse
+from hdlss_sim.formulas.operations import built_in_names
+from hdlss_sim.formulas.trees import call_name, outside_calls, written_out
 from hdlss_sim.models.population import Layout
 from hdlss_sim.simulation.computed import Computed
 from hdlss_sim.simulation.own_code.statistic import UserStatistic
@@ -65,28 +57,14 @@ def parse_records(
     records: dict[str, Record] = {}
     for name, text in table.items():
         with located(f"record.{name}"):
-            tree = _WriteOut(records).visit(copy.deepcopy(parse(text).tree))
-            formula = parse(ast.unparse(tree))
-            for used in formula.names & table.keys():
+            for used in parse(text).names & table.keys() - records.keys():
                 raise InputError(f"'{used}' is not recorded yet; move it above this line")
+            formula = parse(ast.unparse(written_out(parse(text).tree, table)))
             nodes = tuple(outside_calls(formula.tree))
             for node in nodes:
                 _require_fitting_call(node, functions)
             records[name] = Record(formula, nodes)
     return records
-
-
-class _WriteOut(ast.NodeTransformer):
-    def __init__(self, records: Mapping[str, Record]) -> None:
-        self.records = records
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return self.records[node.id].formula.tree if node.id in self.records else node
-
-    def visit_Call(self, node: ast.Call) -> ast.expr:
-        node.args = [self.visit(argument) for argument in node.args]
-        node.keywords = [self.visit(keyword) for keyword in node.keywords]
-        return node
 
 
 def _require_fitting_call(node: ast.Call, functions: Mapping[str, UserStatistic]) -> None:

@@ -1,7 +1,6 @@
 """Law formulas: each call is an independent random variable, and `let` names one for reuse."""
 
 import ast
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,20 +11,12 @@ import numpy as np
 from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.formulas.distributions.calls import named_law
 from hdlss_sim.formulas.distributions.monotone import exact_law
+from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.distributions.simulated import Simulated, reference_size
-from hdlss_sim.formulas.evaluation import (
-    OF_A_LAW,
-    WORDS,
-    Values,
-    arguments,
-    built_in_names,
-    call_name,
-    evaluate,
-    names_in,
-    outside_calls,
-    parse,
-)
+from hdlss_sim.formulas.evaluator import Evaluator, Values, parse
+from hdlss_sim.formulas.operations import WORDS, built_in_names
 from hdlss_sim.formulas.syntax import quoted
+from hdlss_sim.formulas.trees import call_name, names_in, outside_calls, rewritten
 
 MAX_PARTS = 250  # of a formula with its named variables written out
 _FAR_TAIL = 1e-10
@@ -39,7 +30,7 @@ def law_from(
     exact: bool = False,
     replications: int = 20_000,
     seed: int = 0,
-) -> Any:
+) -> Distribution:
     """The formula's frozen law, with cdf, sf, ppf, isf, pdf, rvs and support.
 
     A law that cannot be had exactly is refused if `exact`. Otherwise it is simulated from `seed`,
@@ -63,6 +54,11 @@ def law_from(
     return Simulated(formula, reference_size(replications), seed)
 
 
+def law_inside(tree: ast.expr, values: Values) -> Distribution:
+    """The law that is the first argument of cdf, sf or quantile."""
+    return law_from(tree, values, exact=True)
+
+
 def draw_from(tree: ast.expr, values: Values, rng: np.random.Generator, shape: Any) -> np.ndarray:
     """Independent draws of the formula, in an array of this shape."""
     return _bound(tree, values, {})(rng, shape)
@@ -74,7 +70,7 @@ class _Bound:
 
     source: ast.expr
     tree: ast.expr
-    variables: dict[str, Any]
+    variables: dict[str, Distribution]
     values: Values
 
     def __call__(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
@@ -95,7 +91,7 @@ class _Bound:
         return {name: law.rvs(size=shape, random_state=rng) for name, law in self.variables.items()}
 
     def _at(self, inputs: Values) -> Any:
-        return evaluate(self.tree, {**self.values, **inputs})
+        return Evaluator({**self.values, **inputs}, law_inside)(self.tree)
 
     def _require(self, defined: np.ndarray) -> None:
         if not defined.all():
@@ -108,39 +104,36 @@ class _Bound:
 def _bound(tree: ast.expr, values: Values, let: Mapping[str, str]) -> _Bound:
     for name in let.keys() & {*values, *WORDS}:
         raise InputError(f"let.{name}: '{name}' is a parameter already; choose another name")
-    whole, calls, names, random = _written_out(tree, tuple(let.items()))
+    whole, calls, names = _written_out(tree, tuple(let.items()))
     for name in sorted(names - {*values, *WORDS}):
         raise InputError(
             f"unknown name '{name}'; a law is made of calls, as in normal(), parameters and the "
             f"names under 'let'. {suggestion(name, [*values, *let])}"
         )
-    variables = {}
+    variables, evaluate = {}, Evaluator(values, law_inside)
     for name, call in calls.items():
         try:
-            variables[name] = named_law(call_name(call), *arguments(call, values))
+            variables[name] = named_law(call_name(call), *evaluate.arguments(call))
         except InputError as error:
             raise InputError(f"in {quoted(ast.unparse(call))}: {error}") from None
 
-    def folded(node: Any) -> Any:
-        if id(node) in random:
-            return rebuilt(node, folded)
-        return ast.Constant(float(evaluate(node, values)))
+    def folded(node: ast.AST) -> ast.expr | None:
+        fixed = isinstance(node, ast.expr) and not names_in(node) & variables.keys()
+        return ast.Constant(float(evaluate(node))) if fixed else None  # type: ignore[arg-type]
 
-    return _Bound(tree, folded(whole), variables, values)
+    return _Bound(tree, rewritten(whole, folded), variables, values)
 
 
 @lru_cache(maxsize=256)
 def _written_out(
     tree: ast.expr, let: tuple[tuple[str, str], ...]
-) -> tuple[ast.expr, dict[str, ast.Call], frozenset[str], set[int]]:
-    """The tree with `let` put in and each law call named; those calls; the parameters used; and
-    the ids of the nodes that are random."""
+) -> tuple[ast.expr, dict[str, ast.Call], frozenset[str]]:
+    """The tree with `let` put in and each law call named; those calls; and the parameters used."""
     calls: dict[str, ast.Call] = {}
     named: dict[str, ast.expr] = {}
     later = dict(let).keys()
-    random: set[int] = set()
 
-    def written(node: Any) -> Any:
+    def written(node: ast.AST) -> ast.expr | None:
         if isinstance(node, ast.Name) and node.id in later:
             if node.id not in named:
                 raise InputError(f"'{node.id}' is used before it is named; put it earlier in 'let'")
@@ -152,16 +145,12 @@ def _written_out(
             while new.id in calls:
                 new.id += " "
             calls[new.id] = node
-            random.add(id(new))
             return new
-        new = rebuilt(node, written)
-        if any(id(child) in random for child in ast.iter_child_nodes(new)):
-            random.add(id(new))
-        return new
+        return None
 
     def checked(formula: ast.expr) -> ast.expr:
         _refuse_repeats(formula)
-        whole = written(formula)
+        whole = rewritten(formula, written)
         if sum(isinstance(node, ast.expr) for node in ast.walk(whole)) > MAX_PARTS:
             raise InputError(f"written out, the law has more than the limit of {MAX_PARTS} parts")
         return whole
@@ -172,21 +161,11 @@ def _written_out(
     whole = checked(tree)
     used = {name: call for name, call in calls.items() if name in names_in(whole)}
     names = names_in(whole).difference(used).union(*map(names_in, used.values()))
-    return whole, used, names, random & set(map(id, ast.walk(whole)))
+    return whole, used, names
 
 
 def rebuilt(node: Any, change: Any) -> Any:
-    """A copy with `change` applied to each operand, though not to the law inside cdf(law, x)."""
-    new = copy.copy(node)
-    for field in ("left", "right", "operand"):
-        if hasattr(node, field):
-            setattr(new, field, change(getattr(node, field)))
-    for field in ("values", "comparators", "args"):
-        if hasattr(node, field):
-            parts = getattr(node, field)
-            kept = field == "args" and call_name(node) in OF_A_LAW
-            setattr(new, field, parts[:kept] + [change(part) for part in parts[kept:]])
-    return new
+    return rewritten(node, lambda part: None if part is node else change(part))
 
 
 def _refuse_repeats(tree: ast.expr) -> None:

@@ -1,6 +1,5 @@
 """The laws that a formula can call by name."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,15 +8,17 @@ import numpy as np
 from scipy import special
 
 from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.formulas.distributions.protocol import Distribution, as_distribution
 from hdlss_sim.formulas.distributions.steps import Mapped, Ratio
-from hdlss_sim.formulas.evaluation import built_in_names
+from hdlss_sim.formulas.evaluator import called
+from hdlss_sim.formulas.operations import built_in_names
 from hdlss_sim.laws import LAWS
 
 # The three commonest laws are built on scipy.special, which loads a second sooner than scipy.stats.
 
 
 @dataclass(frozen=True)
-class Normal:
+class Normal(Distribution):
     def support(self) -> tuple[float, float]:
         return -np.inf, np.inf
 
@@ -41,7 +42,7 @@ class Normal:
 
 
 @dataclass(frozen=True)
-class ChiSquare:
+class ChiSquare(Distribution):
     df: float
 
     def support(self) -> tuple[float, float]:
@@ -69,7 +70,7 @@ class ChiSquare:
 
 
 @dataclass(frozen=True)
-class Beta:
+class Beta(Distribution):
     a: float
     b: float
 
@@ -97,7 +98,7 @@ class Beta:
         return np.random.default_rng(random_state).beta(self.a, self.b, size)
 
 
-def _placed(law: Any, loc: float, scale: float) -> Any:
+def _placed(law: Distribution, loc: float, scale: float) -> Distribution:
     for name, value in {**vars(law), "scale": scale}.items():
         if value <= 0:
             raise InputError(f"{name} must be above 0, not {value:g}")
@@ -111,18 +112,13 @@ COMMON: dict[str, Callable[..., Any]] = {
 }
 
 
-def named_law(name: str, args: list[float], kwargs: dict[str, float]) -> Any:
+def named_law(name: str, args: list[float], kwargs: dict[str, float]) -> Distribution:
     """The frozen law of one call: a common one, one of `hdlss_sim.laws`, or one of SciPy's."""
     if not np.isfinite([*args, *kwargs.values()]).all():
         raise InputError("its arguments must be finite")
     make = COMMON.get(name) or LAWS.get(name)
-    if make is None:
-        return _from_scipy(name, args, kwargs)
-    try:
-        return make(*args, **kwargs)
-    except TypeError:
-        usage = ", ".join(inspect.signature(make).parameters)
-        raise InputError(f"these are not its arguments; write {name}({usage})") from None
+    law = called(name, make, args, kwargs) if make else _from_scipy(name, args, kwargs)
+    return as_distribution(law)
 
 
 def _from_scipy(name: str, args: list[float], kwargs: dict[str, float]) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.distributions.steps import (
     ELEMENTARY,
     Clip,
@@ -16,10 +17,10 @@ from hdlss_sim.formulas.distributions.steps import (
     Power,
     Ratio,
     Step,
-    atoms_of,
     first_true,
 )
-from hdlss_sim.formulas.evaluation import EXTREMES, OF_A_LAW, call_name
+from hdlss_sim.formulas.operations import EXTREMES, OF_A_LAW
+from hdlss_sim.formulas.trees import call_name
 
 _MOST_FOLDS = 4  # each doubles the cost of the cdf
 
@@ -32,12 +33,12 @@ class _Unproved(Exception):
 class _Term:
     """scale * X + shift, where X has the law `core`. Terms with equal cores share their X."""
 
-    core: Any
+    core: Distribution
     scale: float = 1.0
     shift: float = 0.0
 
     @property
-    def law(self) -> Any:
+    def law(self) -> Distribution:
         if not self.scale or not math.isfinite(self.scale + self.shift):
             raise _Unproved
         plain = (self.scale, self.shift) == (1, 0)
@@ -55,7 +56,7 @@ class _Term:
     def through(self, step: Step) -> "_Term":
         law = Mapped(self.law, step)
         low, high = law.support()
-        places = np.array([place for place, _ in atoms_of(law.base)])
+        places = np.array([place for place, _ in law.base.atoms])
         if not low < high or not np.isfinite(step.forward(places)).all():
             raise _Unproved
         return _Term(law)
@@ -88,7 +89,7 @@ class _Joint:
         return slopes[0] * values[1] + slopes[1] * values[0]
 
 
-def exact_law(tree: ast.expr, variable: Any) -> Any | None:
+def exact_law(tree: ast.expr, variable: Distribution) -> Distribution | None:
     """The formula's law, or None if unproved. Its every name is the variable, of the law given."""
     try:
         with np.errstate(all="ignore"):
@@ -97,7 +98,7 @@ def exact_law(tree: ast.expr, variable: Any) -> Any | None:
         return None
 
 
-def _term(node: ast.expr, variable: Any) -> Any:
+def _term(node: ast.expr, variable: Distribution) -> Any:
     match node:
         case ast.Constant(value=float(value)) if math.isfinite(value):
             return value
@@ -199,7 +200,7 @@ def _joined(operation: np.ufunc, *terms: _Term) -> _Term:
     return _Term(start).through(_Joint(operation, chains, not falls, start.support()))
 
 
-def _path(law: Any) -> list[Any]:
+def _path(law: Distribution) -> list[Any]:
     return [*_path(law.base), law] if isinstance(law, Mapped | Folded) else [law]
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hdlss_sim.formulas.distributions.steps import Atoms, snap
+from hdlss_sim.formulas.distributions.protocol import Atoms
+from hdlss_sim.formulas.distributions.steps import snap
 
 _CHUNK = 2**16
 _STREAM = 0x6C6177  # keeps these draws apart from any others made from the same seed

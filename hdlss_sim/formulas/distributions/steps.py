@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import special
 
-Atoms = tuple[tuple[float, float], ...]
+from hdlss_sim.formulas.distributions.protocol import Atoms, Distribution
 
 _ROUNDING = 1e-9  # relative to the size of the values
 
@@ -150,16 +150,16 @@ def first_true(holds: Callable[[Any], Any], low: float, high: float, shape: Any)
     return ordered(right).view(np.float64)[()]
 
 
-def _with_masses(law: Any, places: list[float]) -> Atoms:
+def _with_masses(law: Distribution, places: list[float]) -> Atoms:
     masses = {x: float(law.cdf(x) - law.cdf(just_below(x))) for x in sorted(set(places))}
     return tuple((x, mass) for x, mass in masses.items() if mass > 0)
 
 
 @dataclass(frozen=True)
-class Mapped:
+class Mapped(Distribution):
     """The law of step(X)."""
 
-    base: Any
+    base: Distribution
     step: Step
 
     @cached_property
@@ -169,7 +169,7 @@ class Mapped:
 
     @cached_property
     def atoms(self) -> Atoms:
-        places = [float(self._forward(np.float64(x))) for x, _ in atoms_of(self.base)]
+        places = [float(self._forward(np.float64(x))) for x, _ in self.base.atoms]
         if isinstance(self.step, Clip):
             places += [x for x in (self.step.low, self.step.high) if np.isfinite(x)]
         return _with_masses(self, places)
@@ -207,7 +207,7 @@ class Mapped:
         y, (low, high) = np.asarray(y, dtype=np.float64), self._ends
         with np.errstate(all="ignore"):
             x = self.step.inverse(np.minimum(np.maximum(y, low), high))
-            for place, _ in atoms_of(self.base):
+            for place, _ in self.base.atoms:
                 # Rounding in the inverse must not carry a point to the wrong side of an atom.
                 beyond = (y >= self._forward(place)) == self.step.rising
                 x = np.where(beyond, np.maximum(x, place), np.minimum(x, just_below(place)))
@@ -216,14 +216,14 @@ class Mapped:
 
 
 @dataclass(frozen=True)
-class Folded:
+class Folded(Distribution):
     """The law of |X|, for an X that takes both signs."""
 
-    base: Any
+    base: Distribution
 
     @cached_property
     def atoms(self) -> Atoms:
-        return _with_masses(self, [abs(x) for x, _ in atoms_of(self.base)])
+        return _with_masses(self, [abs(x) for x, _ in self.base.atoms])
 
     def support(self) -> tuple[float, float]:
         return 0.0, float(np.abs(self.base.support()).max())
