@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from hdlss_sim.laws.airy_edge import airy, jacobi_edge_function
 from hdlss_sim.laws.constants import (
     jacobi_center,
     jacobi_logit_center,
@@ -15,8 +16,6 @@ from hdlss_sim.laws.constants import (
     johnstone_scale,
     marchenko_pastur_lower_edge,
     marchenko_pastur_upper_edge,
-    spike_limit,
-    spike_overlap,
     wachter_lower_edge,
     wachter_upper_edge,
     wishart_center,
@@ -24,9 +23,19 @@ from hdlss_sim.laws.constants import (
     wishart_smallest_log_center,
     wishart_smallest_log_scale,
 )
+from hdlss_sim.laws.cross import cross_center, cross_scale, cross_spectrum
 from hdlss_sim.laws.inner_product import abs_normal_inner_product, normal_inner_product
 from hdlss_sim.laws.largest_root import jacobi_largest_root, wishart_largest_root
 from hdlss_sim.laws.law import Law
+from hdlss_sim.laws.outliers import (
+    canonical_spike_limit,
+    cross_spike_limit,
+    cross_spike_overlap,
+    signal_limit,
+    signal_overlap,
+    spike_limit,
+    spike_overlap,
+)
 from hdlss_sim.laws.soft_edge import tracy_widom
 from hdlss_sim.laws.spectrum import marchenko_pastur, wachter
 
@@ -36,6 +45,7 @@ LAWS: dict[str, Callable[..., Law]] = {
         tracy_widom,
         marchenko_pastur,
         wachter,
+        cross_spectrum,
         wishart_largest_root,
         jacobi_largest_root,
         normal_inner_product,
@@ -60,12 +70,21 @@ CONSTANTS: dict[str, Callable[..., float]] = {
         jacobi_smallest_scale,
         jacobi_smallest_logit_center,
         jacobi_smallest_logit_scale,
+        cross_center,
+        cross_scale,
         spike_limit,
         spike_overlap,
+        signal_limit,
+        signal_overlap,
+        canonical_spike_limit,
+        cross_spike_limit,
+        cross_spike_overlap,
         marchenko_pastur_lower_edge,
         marchenko_pastur_upper_edge,
         wachter_lower_edge,
         wachter_upper_edge,
+        airy,
+        jacobi_edge_function,
     )
 }
 
@@ -74,7 +93,15 @@ __all__ = [
     "LAWS",
     "Law",
     "abs_normal_inner_product",
+    "airy",
+    "canonical_spike_limit",
+    "cross_center",
+    "cross_scale",
+    "cross_spectrum",
+    "cross_spike_limit",
+    "cross_spike_overlap",
     "jacobi_center",
+    "jacobi_edge_function",
     "jacobi_largest_root",
     "jacobi_logit_center",
     "jacobi_logit_scale",
@@ -89,6 +116,8 @@ __all__ = [
     "marchenko_pastur_lower_edge",
     "marchenko_pastur_upper_edge",
     "normal_inner_product",
+    "signal_limit",
+    "signal_overlap",
     "spike_limit",
     "spike_overlap",
     "tracy_widom",

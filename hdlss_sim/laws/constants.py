@@ -1,4 +1,4 @@
-"""Centring and scaling constants of extreme roots, spectral edges, and limits under a spike.
+"""Centring and scaling constants of extreme roots, and the edges of spectra.
 
 W_p(n, I) is X'X for an n x p standard normal X: n times the sample covariance. In the double
 Wishart setting A ~ W_p(q), B ~ W_p(n - q), and the roots solve det(A - u (A + B)) = 0.
@@ -8,70 +8,100 @@ import math
 from typing import NamedTuple
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.laws.parameters import positive
+from hdlss_sim.laws.parameters import above, correction, positive
 
 
-def _less(name: str, value: float, shift: float) -> float:
-    if positive(name, value) <= shift:
-        raise InputError(f"{name} must be above {shift:g} for this constant, not {value:g}.")
-    return float(value) - shift
-
-
-def _soft_edge(n: float, p: float) -> tuple[float, float]:
-    u, v = math.sqrt(n), math.sqrt(p)
+def _soft_edge(n: float, p: float, from_n: float, from_p: float) -> tuple[float, float]:
+    u, v = math.sqrt(above("n", n, from_n)), math.sqrt(above("p", p, from_p))
     return (u + v) ** 2, (u + v) * math.cbrt(1 / u + 1 / v)
 
 
-def wishart_center(n: float, p: float) -> float:
+def wishart_center(n: float, p: float, beta: float = 1) -> float:
     """Ma's centring of the largest eigenvalue of W_p(n, I), n times the sample covariance's.
 
-    (u + v)^2, with u = sqrt(n - 1/2) and v = sqrt(p - 1/2).
+    References: Ma (2012) for real data, and Johansson (2000) for complex.
+
+    Parameters
+    ----------
+    n, p : the rows (less 1 for centred data) and the columns.
+    beta : 1 for real data; 2 for complex, with E|z|^2 = 1.
+
+    Returns
+    -------
+    (u + v)^2, with u = sqrt(n - 1/2) and v = sqrt(p - 1/2); without the halves for complex data.
+    The eigenvalue less this, over `wishart_scale`, is near `tracy_widom(beta)`.
+
+    >>> wishart_center(16.5, 4.5), wishart_center(16, 4, beta=2)
+    (36.0, 36.0)
     """
-    return _soft_edge(_less("n", n, 0.5), _less("p", p, 0.5))[0]
+    return _soft_edge(n, p, correction(beta), correction(beta))[0]
 
 
-def wishart_scale(n: float, p: float) -> float:
+def wishart_scale(n: float, p: float, beta: float = 1) -> float:
     """Ma's scaling of the largest eigenvalue of W_p(n, I).
 
-    (u + v) (1/u + 1/v)^(1/3), with u and v as in `wishart_center`.
+    (u + v) (1/u + 1/v)^(1/3), with the parameters, u and v of `wishart_center`.
+
+    >>> round(wishart_scale(50, 10), 3)
+    7.847
     """
-    return _soft_edge(_less("n", n, 0.5), _less("p", p, 0.5))[1]
+    return _soft_edge(n, p, correction(beta), correction(beta))[1]
 
 
-def johnstone_center(n: float, p: float) -> float:
+def johnstone_center(n: float, p: float, beta: float = 1) -> float:
     """Johnstone's (2001) centring of the largest eigenvalue of W_p(n, I).
 
-    `wishart_center` with u = sqrt(n - 1) and v = sqrt(p).
+    `wishart_center`, with its parameters, but for real data u = sqrt(n - 1) and v = sqrt(p).
+
+    >>> johnstone_center(17, 4)
+    36.0
     """
-    return _soft_edge(_less("n", n, 1), positive("p", p))[0]
+    return _soft_edge(n, p, 2 * correction(beta), 0)[0]
 
 
-def johnstone_scale(n: float, p: float) -> float:
-    """Johnstone's (2001) scaling of the largest eigenvalue of W_p(n, I)."""
-    return _soft_edge(_less("n", n, 1), positive("p", p))[1]
+def johnstone_scale(n: float, p: float, beta: float = 1) -> float:
+    """Johnstone's (2001) scaling of the largest eigenvalue of W_p(n, I).
+
+    `wishart_scale`, with the parameters, u and v of `johnstone_center`.
+
+    >>> round(johnstone_scale(50, 10), 3)
+    7.84
+    """
+    return _soft_edge(n, p, 2 * correction(beta), 0)[1]
 
 
-def _smallest_wishart(n: float, p: float) -> tuple[float, float]:
-    u, v = math.sqrt(_less("n", n, 0.5)), math.sqrt(_less("p", p, 0.5))
+def _smallest_wishart(n: float, p: float, beta: float) -> tuple[float, float]:
+    half = correction(beta)
+    u, v = math.sqrt(above("n", n, half)), math.sqrt(above("p", p, half))
     if n == p:
         raise InputError(f"the smallest eigenvalue has no Tracy-Widom limit at n = p = {n:g}.")
     gap = abs(n - p) / (u + v)
     scale = math.cbrt(gap / (u * v)) / gap
-    return 2 * math.log(gap) + scale**2 / 8, scale
+    return 2 * math.log(gap) + half * scale**2 / 4, scale
 
 
-def wishart_smallest_log_center(n: float, p: float) -> float:
+def wishart_smallest_log_center(n: float, p: float, beta: float = 1) -> float:
     """Centring of the log of the smallest non-zero eigenvalue l of W_p(n, I).
 
-    (center - log l) / scale is near F_1. With u > v the roots of n - 1/2 and p - 1/2, the
-    scale is t = (1/v - 1/u)^(1/3) / (u - v) and the centre is 2 log(u - v) + t^2 / 8.
+    (center - log l) / scale is near `tracy_widom(beta)`. The parameters, reference, u and v are
+    those of `wishart_center`, with u > v. The scale is t = (1/v - 1/u)^(1/3) / (u - v), and the
+    centre is 2 log(u - v), plus t^2 / 8 for real data.
+
+    >>> round(wishart_smallest_log_center(50, 10), 3)
+    2.752
     """
-    return _smallest_wishart(n, p)[0]
+    return _smallest_wishart(n, p, beta)[0]
 
 
-def wishart_smallest_log_scale(n: float, p: float) -> float:
-    """Scaling of the log of the smallest non-zero eigenvalue of W_p(n, I)."""
-    return _smallest_wishart(n, p)[1]
+def wishart_smallest_log_scale(n: float, p: float, beta: float = 1) -> float:
+    """Scaling of the log of the smallest non-zero eigenvalue of W_p(n, I).
+
+    The t of `wishart_smallest_log_center`, with its parameters.
+
+    >>> round(wishart_smallest_log_scale(50, 10), 3)
+    0.143
+    """
+    return _smallest_wishart(n, p, beta)[1]
 
 
 class Edge(NamedTuple):
@@ -90,17 +120,14 @@ class Edge(NamedTuple):
         return self.scale / (self.center * self.complement)
 
 
-def wachter_edges(p: float, q: float, n: float, corrected: float = False) -> tuple[Edge, Edge]:
+def wachter_edges(p: float, q: float, n: float, half: float = 0) -> tuple[Edge, Edge]:
     """The lower and upper edge, sin^2((phi -+ gamma) / 2).
 
     sin^2(gamma / 2) = p / n and sin^2(phi / 2) = q / n, and the cube of the scale is
-    sin^4(phi -+ gamma) / (4 n^2 sin(phi) sin(gamma)). `corrected` first takes 1/2 from p and q
-    and 1 from n.
+    sin^4(phi -+ gamma) / (4 n^2 sin(phi) sin(gamma)). First `half` is taken from p and q, and
+    twice that from n.
     """
-    if corrected not in (0, 1):
-        raise InputError(f"corrected must be true or false (1 or 0), not {corrected!r}.")
-    half = corrected / 2
-    a, b, total = _less("p", p, half), _less("q", q, half), positive("n", n) - 2 * half
+    a, b, total = above("p", p, half), above("q", q, half), positive("n", n) - 2 * half
     if max(a, b) >= total:
         raise InputError(f"p and q must each be below n; here they are {p:g}, {q:g} and {n:g}.")
     x, y, rest_x, rest_y = a / total, b / total, (total - a) / total, (total - b) / total
@@ -117,8 +144,14 @@ def wachter_edges(p: float, q: float, n: float, corrected: float = False) -> tup
     return edge(lower_sine, lower_cosine), edge(upper_sine, upper_cosine)
 
 
-def _largest(p: float, q: float, n: float, corrected: float) -> Edge:
-    edge = wachter_edges(p, q, n, corrected)[1]
+def _half(corrected: float, beta: float) -> float:
+    if corrected not in (0, 1):
+        raise InputError(f"corrected must be true or false (1 or 0), not {corrected!r}.")
+    return corrected * correction(beta)
+
+
+def _largest(p: float, q: float, n: float, half: float) -> Edge:
+    edge = wachter_edges(p, q, n, half)[1]
     if p + q >= n:
         raise InputError(
             f"the largest root has a Tracy-Widom limit only for p + q < n; "
@@ -127,96 +160,165 @@ def _largest(p: float, q: float, n: float, corrected: float) -> Edge:
     return edge
 
 
-def _smallest(p: float, q: float, n: float, corrected: float) -> Edge:
-    edge = wachter_edges(p, q, n, corrected)[0]
+def _smallest(p: float, q: float, n: float, half: float) -> Edge:
+    edge = wachter_edges(p, q, n, half)[0]
     if p == q:
         raise InputError(f"the smallest root has no Tracy-Widom limit at p = q = {p:g}.")
     return edge
 
 
-def jacobi_center(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Centring of the largest double Wishart root u; (u - center) / scale is near F_1."""
-    return _largest(p, q, n, corrected).center
+def jacobi_center(p: float, q: float, n: float, corrected: float = True, beta: float = 1) -> float:
+    """Centring of the largest double Wishart root u; (u - center) / scale is near F_beta.
+
+    Reference: Johnstone (2008).
+
+    Parameters
+    ----------
+    p, q : the numbers of variables in the two blocks, with p + q < n.
+    n : the number of observations, less 1 for centred data.
+    corrected : whether to take 1/2 from p and q and 1 from n. Complex data need no correction.
+    beta : 1 for real data, 2 for complex.
+
+    Returns
+    -------
+    sin^2((phi + gamma) / 2), where sin^2(gamma / 2) = p / n and sin^2(phi / 2) = q / n.
+
+    >>> round(jacobi_center(20, 40, 200), 4)
+    0.4947
+    """
+    return _largest(p, q, n, _half(corrected, beta)).center
 
 
-def jacobi_scale(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Scaling of the largest double Wishart root."""
-    return _largest(p, q, n, corrected).scale
+def jacobi_scale(p: float, q: float, n: float, corrected: float = True, beta: float = 1) -> float:
+    """Scaling of the largest double Wishart root.
+
+    The cube root of sin^4(phi + gamma) / (4 n^2 sin(phi) sin(gamma)), with the parameters and
+    angles of `jacobi_center`.
+
+    >>> round(jacobi_scale(20, 40, 200), 4)
+    0.0237
+    """
+    return _largest(p, q, n, _half(corrected, beta)).scale
 
 
-def jacobi_logit_center(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Centring of the logit of the largest double Wishart root."""
-    return _largest(p, q, n, corrected).logit_center
+def jacobi_logit_center(
+    p: float, q: float, n: float, corrected: float = True, beta: float = 1
+) -> float:
+    """Centring of the logit of the largest double Wishart root.
+
+    The logit of `jacobi_center`, with its parameters. Prefer this scale when that is above 0.7.
+
+    >>> round(jacobi_logit_center(20, 40, 200), 4)
+    -0.021
+    """
+    return _largest(p, q, n, _half(corrected, beta)).logit_center
 
 
-def jacobi_logit_scale(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Scaling of the logit of the largest double Wishart root."""
-    return _largest(p, q, n, corrected).logit_scale
+def jacobi_logit_scale(
+    p: float, q: float, n: float, corrected: float = True, beta: float = 1
+) -> float:
+    """Scaling of the logit of the largest double Wishart root.
+
+    `jacobi_scale` over m (1 - m), where m is `jacobi_center` with the same parameters.
+
+    >>> round(jacobi_logit_scale(20, 40, 200), 4)
+    0.0948
+    """
+    return _largest(p, q, n, _half(corrected, beta)).logit_scale
 
 
-def jacobi_smallest_center(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Centring of the smallest double Wishart root u; (center - u) / scale is near F_1."""
-    return _smallest(p, q, n, corrected).center
+def jacobi_smallest_center(
+    p: float, q: float, n: float, corrected: float = True, beta: float = 1
+) -> float:
+    """Centring of the smallest double Wishart root u; (center - u) / scale is near F_beta.
+
+    `jacobi_center`, with its parameters, and phi - gamma for phi + gamma. p must differ from q.
+
+    >>> round(jacobi_smallest_center(20, 40, 200), 4)
+    0.0204
+    """
+    return _smallest(p, q, n, _half(corrected, beta)).center
 
 
-def jacobi_smallest_scale(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Scaling of the smallest double Wishart root."""
-    return _smallest(p, q, n, corrected).scale
+def jacobi_smallest_scale(
+    p: float, q: float, n: float, corrected: float = True, beta: float = 1
+) -> float:
+    """Scaling of the smallest double Wishart root.
+
+    `jacobi_scale`, with its parameters, and phi - gamma for phi + gamma.
+
+    >>> round(jacobi_smallest_scale(20, 40, 200), 4)
+    0.0044
+    """
+    return _smallest(p, q, n, _half(corrected, beta)).scale
 
 
-def jacobi_smallest_logit_center(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Centring of the logit of the smallest double Wishart root."""
-    return _smallest(p, q, n, corrected).logit_center
+def jacobi_smallest_logit_center(
+    p: float, q: float, n: float, corrected: float = True, beta: float = 1
+) -> float:
+    """Centring of the logit of the smallest double Wishart root.
+
+    The logit of `jacobi_smallest_center`, with its parameters.
+
+    >>> round(jacobi_smallest_logit_center(20, 40, 200), 4)
+    -3.8708
+    """
+    return _smallest(p, q, n, _half(corrected, beta)).logit_center
 
 
-def jacobi_smallest_logit_scale(p: float, q: float, n: float, corrected: float = True) -> float:
-    """Scaling of the logit of the smallest double Wishart root."""
-    return _smallest(p, q, n, corrected).logit_scale
+def jacobi_smallest_logit_scale(
+    p: float, q: float, n: float, corrected: float = True, beta: float = 1
+) -> float:
+    """Scaling of the logit of the smallest double Wishart root.
+
+    `jacobi_smallest_scale` over m (1 - m), for the `jacobi_smallest_center` m.
+
+    >>> round(jacobi_smallest_logit_scale(20, 40, 200), 4)
+    0.22
+    """
+    return _smallest(p, q, n, _half(corrected, beta)).logit_scale
 
 
 def wachter_lower_edge(p: float, q: float, n: float) -> float:
-    """Lower end of the continuous part of Wachter's law."""
+    """Lower end of the continuous part of Wachter's law.
+
+    sin^2((phi - gamma) / 2), with the parameters of `wachter` and the angles of `jacobi_center`.
+
+    >>> round(wachter_lower_edge(20, 40, 200), 4)
+    0.02
+    """
     return wachter_edges(p, q, n)[0].center
 
 
 def wachter_upper_edge(p: float, q: float, n: float) -> float:
-    """Upper end of the continuous part of Wachter's law."""
+    """Upper end of the continuous part of Wachter's law.
+
+    sin^2((phi + gamma) / 2), with the parameters of `wachter` and the angles of `jacobi_center`.
+
+    >>> round(wachter_upper_edge(20, 40, 200), 4)
+    0.5
+    """
     return wachter_edges(p, q, n)[1].center
 
 
 def marchenko_pastur_lower_edge(ratio: float) -> float:
-    """Lower end of the non-zero eigenvalues, (1 - sqrt(ratio))^2, for ratio = d / n."""
+    """Lower end of the non-zero eigenvalues, (1 - sqrt(ratio))^2, for ratio = d / n.
+
+    The eigenvalues are those of the sample covariance; see `marchenko_pastur`.
+
+    >>> round(marchenko_pastur_lower_edge(4), 4)
+    1.0
+    """
     root = math.sqrt(positive("ratio", ratio))
     return ((1 - float(ratio)) / (1 + root)) ** 2
 
 
 def marchenko_pastur_upper_edge(ratio: float) -> float:
-    """Upper end of the eigenvalues, (1 + sqrt(ratio))^2, for ratio = d / n."""
+    """Upper end of the eigenvalues, (1 + sqrt(ratio))^2, for ratio = d / n.
+
+    The eigenvalues are those of the sample covariance; see `marchenko_pastur`.
+
+    >>> round(marchenko_pastur_upper_edge(4), 4)
+    9.0
+    """
     return (1 + math.sqrt(positive("ratio", ratio))) ** 2
-
-
-def _detaches(spike: float, ratio: float) -> bool:
-    return positive("spike", spike) - 1 > math.sqrt(positive("ratio", ratio))
-
-
-def spike_limit(spike: float, ratio: float) -> float:
-    """Limit of the largest sample eigenvalue when one population eigenvalue is `spike`.
-
-    The others are 1, and ratio = d / n. Above 1 + sqrt(ratio) it is
-    spike (1 + ratio / (spike - 1)); otherwise it is the upper edge of the bulk.
-    """
-    if _detaches(spike, ratio):
-        return float(spike * (1 + ratio / (spike - 1)))
-    return marchenko_pastur_upper_edge(ratio)
-
-
-def spike_overlap(spike: float, ratio: float) -> float:
-    """Limit of the cosine between the leading sample eigenvector and the spike's direction.
-
-    Above 1 + sqrt(ratio) its square is (1 - ratio / (spike - 1)^2) / (1 + ratio / (spike - 1));
-    otherwise it is 0.
-    """
-    if not _detaches(spike, ratio):
-        return 0.0
-    excess = spike - 1
-    return math.sqrt(max(1 - ratio / excess / excess, 0) / (1 + ratio / excess))

@@ -8,9 +8,9 @@ from functools import lru_cache, partial
 import numpy as np
 
 from hdlss_sim.laws.law import Array, Law
+from hdlss_sim.laws.numerics.quadrature import distance_where, exp_remainder
+from hdlss_sim.laws.numerics.table import OddsTable
 from hdlss_sim.laws.parameters import whole
-from hdlss_sim.laws.quadrature import distance_where, exp_remainder
-from hdlss_sim.laws.table import OddsTable
 from hdlss_sim.laws.tabulated import TabulatedLaw, log_ratio, times_exp
 
 
@@ -133,10 +133,27 @@ def normal_inner_product(m: float) -> NormalInnerProduct:
 
     It is Z sqrt(W) for Z standard normal and W chi-square on m degrees of freedom. With
     nu = (m - 1) / 2, the density is |x / 2|^nu K_nu(|x|) / (sqrt(pi) Gamma(m / 2)).
+
+    Parameters
+    ----------
+    m : the length of the vectors.
+
+    Returns
+    -------
+    A frozen law.
+
+    >>> round(normal_inner_product(4).var(), 6)
+    4.0
     """
     return NormalInnerProduct(abs_normal_inner_product(m))
 
 
 def abs_normal_inner_product(m: float) -> AbsNormalInnerProduct:
-    """Absolute inner product of two independent standard normal vectors of length m."""
+    """Absolute inner product of two independent standard normal vectors of length m.
+
+    The frozen law of the absolute value of a `normal_inner_product(m)`.
+
+    >>> round(abs_normal_inner_product(2).mean(), 6)
+    1.0
+    """
     return AbsNormalInnerProduct(whole("m", m))

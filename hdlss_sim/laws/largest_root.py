@@ -1,4 +1,4 @@
-"""The exact laws of the largest root of a real Wishart and of a double Wishart matrix."""
+"""The exact laws of the largest root of a Wishart and of a double Wishart matrix."""
 
 import math
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.laws.ensemble import Ensemble
 from hdlss_sim.laws.law import Array
-from hdlss_sim.laws.parameters import whole
-from hdlss_sim.laws.pfaffian import Pfaffian
-from hdlss_sim.laws.table import OddsTable
+from hdlss_sim.laws.numerics.determinants import ComplexRoot, RealRoot
+from hdlss_sim.laws.numerics.ensemble import Ensemble
+from hdlss_sim.laws.numerics.table import OddsTable
+from hdlss_sim.laws.parameters import field_of, whole
 from hdlss_sim.laws.tabulated import TabulatedLaw, log_ratio, times_exp
 
 MOST_ROOTS = 1000
@@ -21,19 +21,24 @@ _WISHART_B = 1e100
 
 
 @lru_cache(maxsize=32)
-def _table(ensemble: Ensemble) -> OddsTable:
+def _table(ensemble: Ensemble, beta: int) -> OddsTable:
     wishart = ensemble.b == _WISHART_B
     tilt = 0.0 if wishart else math.log(ensemble.b / ensemble.a)
     with np.errstate(all="ignore"):
-        pfaffian = Pfaffian(ensemble)
+        root = (RealRoot if beta == 1 else ComplexRoot)(ensemble)
         return OddsTable(
-            pfaffian.log_odds,
-            center=pfaffian.switch,
+            root.log_odds,
+            center=root.switch,
             width=3 * ensemble.edge_scale,
             reach=(min(tilt, 0) - 80, max(tilt, 0) + 50),
             exponential=wishart,
             noise=2e-16 * ensemble.size**2,  # the determinant has about size^2 / 2 factors of x
         )
+
+
+def _exponent(spare: int, beta: int) -> float:
+    """The ensemble's a or b, where a Wishart matrix has `spare` more rows than columns."""
+    return spare / 2 + (beta + 1) / 4
 
 
 def _density_at_end(table: OddsTable, side: int, power: float, unit: float) -> float:
@@ -48,20 +53,21 @@ def _density_at_end(table: OddsTable, side: int, power: float, unit: float) -> f
 class WishartLargestRoot(TabulatedLaw):
     n: int
     p: int
+    beta: int
 
     def __repr__(self) -> str:
-        return f"wishart_largest_root(n={self.n}, p={self.p})"
+        return f"wishart_largest_root(n={self.n}, p={self.p}, beta={self.beta})"
 
     def support(self) -> tuple[float, float]:
         return 0.0, math.inf
 
     @property
     def _mode(self) -> float:
-        return abs(self.n - self.p) + 1.0
+        return 2 * _exponent(abs(self.n - self.p), self.beta)
 
     @property
     def _table(self) -> OddsTable:
-        return _table(Ensemble(min(self.n, self.p), self._mode / 2, _WISHART_B))
+        return _table(Ensemble(min(self.n, self.p), self._mode / 2, _WISHART_B), self.beta)
 
     def _coordinate(self, x: Array) -> Array:
         return log_ratio(x, self._mode)
@@ -75,7 +81,7 @@ class WishartLargestRoot(TabulatedLaw):
     def _density_at(self, side: int) -> float:
         if side > 0:
             return 0.0
-        return _density_at_end(self._table, side, self.n * self.p / 2, self._mode)
+        return _density_at_end(self._table, side, self.beta * self.n * self.p / 2, self._mode)
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,17 +89,18 @@ class JacobiLargestRoot(TabulatedLaw):
     p: int
     q: int
     n: int
+    beta: int
 
     def __repr__(self) -> str:
-        return f"jacobi_largest_root(p={self.p}, q={self.q}, n={self.n})"
+        return f"jacobi_largest_root(p={self.p}, q={self.q}, n={self.n}, beta={self.beta})"
 
     def support(self) -> tuple[float, float]:
         return 0.0, 1.0
 
     @property
     def _ensemble(self) -> Ensemble:
-        p, q, n = self.p, self.q, self.n
-        return Ensemble(min(p, q), (abs(q - p) + 1) / 2, (n - p - q + 1) / 2)
+        p, q, n, beta = self.p, self.q, self.n, self.beta
+        return Ensemble(min(p, q), _exponent(abs(q - p), beta), _exponent(n - p - q, beta))
 
     @property
     def _odds(self) -> float:
@@ -101,7 +108,7 @@ class JacobiLargestRoot(TabulatedLaw):
 
     @property
     def _table(self) -> OddsTable:
-        return _table(self._ensemble)
+        return _table(self._ensemble, self.beta)
 
     def _coordinate(self, x: Array) -> Array:
         return log_ratio(x / (1 - x), self._odds)
@@ -114,34 +121,58 @@ class JacobiLargestRoot(TabulatedLaw):
         return -np.log(x) - np.log1p(-x)
 
     def _density_at(self, side: int) -> float:
-        power = self._ensemble.b if side > 0 else self.p * self.q / 2
-        return _density_at_end(self._table, side, power, self._odds**-side)
+        count = self.n - self.p - self.q + 1 if side > 0 else self.p * self.q
+        return _density_at_end(self._table, side, self.beta * count / 2, self._odds**-side)
 
 
 def _check_count(names: str, count: int) -> None:
     if count > MOST_ROOTS:
         raise InputError(
             f"the exact law needs min({names}) to be at most {MOST_ROOTS}, not {count}. "
-            "Use tracy_widom(1) with the centring and scaling constants."
+            "Use tracy_widom(beta) with the centring and scaling constants."
         )
 
 
-def wishart_largest_root(n: float, p: float) -> WishartLargestRoot:
+def wishart_largest_root(n: float, p: float, beta: float = 1) -> WishartLargestRoot:
     """Exact law of the largest eigenvalue of W_p(n, I), n times the sample covariance's.
 
-    p may be above or below n. The smaller may be up to 1,000 and the larger up to 1e15.
+    References: Chiani (2014) for real data, and Khatri (1964) for complex.
+
+    Parameters
+    ----------
+    n, p : the rows and columns. The smaller may be up to 1,000 and the larger up to 1e15.
+    beta : 1 for real data; 2 for complex, with E|z|^2 = 1.
+
+    Returns
+    -------
+    A frozen law.
+
+    >>> print(f"{wishart_largest_root(50, 10).sf(95):.3f}")
+    0.399
     """
     n, p = whole("n", n), whole("p", p)
     _check_count("n, p", min(n, p))
-    return WishartLargestRoot(n, p)
+    return WishartLargestRoot(n, p, field_of(beta))
 
 
-def jacobi_largest_root(p: float, q: float, n: float) -> JacobiLargestRoot:
+def jacobi_largest_root(p: float, q: float, n: float, beta: float = 1) -> JacobiLargestRoot:
     """Exact law of the largest root of det(A - u (A + B)), A ~ W_p(q) and B ~ W_p(n - q).
 
-    That is the largest squared canonical correlation of independent n x p and n x q normal data;
-    pass n - 1 for centred data. p may be above or below q. The smaller may be up to 1,000, and
-    p + q <= n <= 1e15.
+    That is the largest squared canonical correlation of independent n x p and n x q normal data.
+    References: Chiani (2016) for real data, and Khatri (1964) for complex.
+
+    Parameters
+    ----------
+    p, q : the numbers of variables, in either order. The smaller may be up to 1,000.
+    n : the number of observations, less 1 for centred data; p + q <= n <= 1e15.
+    beta : 1 for real data, 2 for complex.
+
+    Returns
+    -------
+    A frozen law.
+
+    >>> print(f"{jacobi_largest_root(20, 40, 200).isf(0.05):.3f}")
+    0.517
     """
     p, q, n = whole("p", p), whole("q", q), whole("n", n)
     if p + q > n:
@@ -150,4 +181,4 @@ def jacobi_largest_root(p: float, q: float, n: float) -> JacobiLargestRoot:
             "The law needs p + q <= n."
         )
     _check_count("p, q", min(p, q))
-    return JacobiLargestRoot(p, q, n)
+    return JacobiLargestRoot(p, q, n, field_of(beta))

@@ -56,6 +56,8 @@ class Law(ABC):
     right-continuous; the pdf is the density of the rest.
     """
 
+    simulated = 0  # the number of draws behind a law that is not exact
+
     @abstractmethod
     def support(self) -> tuple[float, float]:
         """The ends of the smallest interval that holds all of the probability."""

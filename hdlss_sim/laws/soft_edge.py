@@ -9,9 +9,9 @@ import numpy as np
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.laws.law import Array, Law, log_logistic_density
+from hdlss_sim.laws.numerics.spline import Spline
+from hdlss_sim.laws.numerics.table import compress, expand
 from hdlss_sim.laws.parameters import whole
-from hdlss_sim.laws.spline import Spline
-from hdlss_sim.laws.table import compress, expand
 
 LEVELS = {1: 6, 2: 6, 4: 1}  # the largest k for each beta
 
@@ -120,7 +120,19 @@ class TracyWidom(Law):
 def tracy_widom(beta: float = 1, k: float = 1) -> TracyWidom:
     """Tracy-Widom law of the k-th largest level; beta is 1 (real), 2 (complex) or 4.
 
-    k goes up to 6 for beta 1 and 2. Beta 4 has Tracy and Widom's own scaling, with mean -2.3069.
+    References: Tracy and Widom (1994, 1996); Bornemann (2010) for the later levels.
+
+    Parameters
+    ----------
+    beta : 1, 2 or 4. Beta 4 has Tracy and Widom's own scaling, with mean -2.3069.
+    k : the level, counting from the largest: up to 6 for beta 1 and 2, and 1 for beta 4.
+
+    Returns
+    -------
+    A frozen law.
+
+    >>> print(f"{tracy_widom(1).ppf(0.95):.4f}")
+    0.9793
     """
     beta, k = whole("beta", beta), whole("k", k)
     if beta not in LEVELS:

@@ -2,71 +2,38 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdlss_sim.errors import InputError
 from hdlss_sim.laws import constants
 from hdlss_sim.laws.law import Array, Law, Values, elementwise, expit, log_expit
+from hdlss_sim.laws.numerics.quadrature import integrated_log_odds
 from hdlss_sim.laws.parameters import positive
-from hdlss_sim.laws.table import OddsTable
-from hdlss_sim.laws.tabulated import TabulatedLaw
+from hdlss_sim.laws.tabulated import BetweenEdges
 
 
 @dataclass(frozen=True)
-class Bulk(TabulatedLaw):
+class Bulk(BetweenEdges):
     """The density proportional to sqrt((x - lower) (upper - x)) / (x (1 - x / pole)).
 
-    `headroom` is 1 - upper / pole, and the pole is 1 or infinite. The coordinate is the logit of
-    the position between the edges. The arctangent form of the cdf cancels near the edges and at
-    extreme ratios, so the density is integrated instead.
+    `headroom` is 1 - upper / pole, and the pole is 1 or infinite. The arctangent form of the cdf
+    cancels near the edges and at extreme ratios, so the density is integrated instead.
     """
 
-    lower: float
-    upper: float
     pole: float
     headroom: float
-
-    def support(self) -> tuple[float, float]:
-        return self.lower, self.upper
-
-    @property
-    def _table(self) -> OddsTable:
-        return _bulk_table(self)
-
-    def _coordinate(self, x: Array) -> Array:
-        return np.log(x - self.lower) - np.log(self.upper - x)
-
-    def _position(self, y: Array) -> Array:
-        gap = (self.upper - self.lower) * expit(-np.abs(y))
-        return np.where(y < 0, self.lower + gap, self.upper - gap)
-
-    def _log_jacobian(self, x: Array) -> Array:
-        return np.log(self.upper - self.lower) - np.log(x - self.lower) - np.log(self.upper - x)
 
     def _density_at(self, side: int) -> float:
         return 0.0 if (self.headroom if side > 0 else self.lower) else math.inf
 
-    def _tail(self, y: Array, side: int) -> Array:
-        """The mass beyond y on one side, up to a constant factor. It falls like exp(-|y| / 2)."""
-        nodes, weights = np.polynomial.legendre.leggauss(12)
-        offsets = (np.arange(1, 100, 2)[:, None] + nodes).ravel()
-        points = y[:, None] + side * offsets
-        left, right, width = expit(points), expit(-points), self.upper - self.lower
-        x, rest = self.lower + width * left, self.headroom + width * right / self.pole
-        return ((left * right) ** 1.5 / (x / self.upper * rest)) @ np.tile(weights, 50)
-
     def exact_log_odds(self, y: Array) -> Array:
-        total = self._tail(np.zeros(1), -1) + self._tail(np.zeros(1), 1)
-        tail = np.where(y < 0, self._tail(np.minimum(y, 0), -1), self._tail(np.maximum(y, 0), 1))
-        return np.where(y < 0, 1, -1) * np.log(tail / (total - tail))
+        def density(left: Array, right: Array) -> Array:
+            width = self.upper - self.lower
+            x, rest = self.lower + width * left, self.headroom + width * right / self.pole
+            return np.sqrt(left * right) / (x / self.upper * rest)
 
-
-@lru_cache(maxsize=64)
-def _bulk_table(bulk: Bulk) -> OddsTable:
-    return OddsTable(bulk.exact_log_odds, center=0, width=3, reach=(-120, 120))
+        return integrated_log_odds(density, y)
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,9 +49,7 @@ class Spectrum(Law):
     variance: float
 
     def __post_init__(self) -> None:
-        lower, upper = self.edges
-        if not upper - lower > 1e-12 * upper:
-            raise InputError(f"{self} is too narrow for double precision; use less extreme ratios.")
+        self.bulk.require_width(self.name)
 
     def __repr__(self) -> str:
         return self.name
@@ -158,6 +123,19 @@ def marchenko_pastur(ratio: float) -> Spectrum:
 
     The density is sqrt((x - a) (b - x)) / (2 pi ratio x) between the edges a and b,
     (1 -+ sqrt(ratio))^2. For ratio > 1 there is also an atom of 1 - 1 / ratio at 0.
+    Reference: Marchenko and Pastur (1967).
+
+    Parameters
+    ----------
+    ratio : the number of variables over the number of observations.
+
+    Returns
+    -------
+    A frozen law, with `edges` and `atoms`.
+
+    >>> bulk = marchenko_pastur(4)
+    >>> bulk.edges, bulk.atoms
+    ((1.0, 9.0), ((0.0, 0.75),))
     """
     ratio = positive("ratio", ratio)
     lower = constants.marchenko_pastur_lower_edge(ratio)
@@ -178,7 +156,19 @@ def wachter(p: float, q: float, n: float) -> Spectrum:
 
     The density is n sqrt((x - a) (b - x)) / (2 pi p x (1 - x)) between the edges a and b. There
     is an atom of 1 - q / p at 0 if q < p, and one of (p + q - n) / p at 1 if p + q > n. Only the
-    ratios p / n and q / n matter.
+    ratios p / n and q / n matter. Reference: Wachter (1980).
+
+    Parameters
+    ----------
+    p, q : the numbers of variables in the two blocks, each below n.
+    n : the number of observations, less 1 for centred data.
+
+    Returns
+    -------
+    A frozen law, with `edges` and `atoms`.
+
+    >>> wachter(10, 20, 100).mean()
+    0.2
     """
     lower, upper = constants.wachter_edges(p, q, n)
     p, q, n = float(p), float(q), float(n)

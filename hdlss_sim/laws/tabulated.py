@@ -1,11 +1,14 @@
 """A continuous law whose log odds is interpolated in a coordinate that spans the whole line."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from hdlss_sim.laws.law import Array, Law, log_logistic_density
-from hdlss_sim.laws.table import OddsTable
+from hdlss_sim.errors import InputError
+from hdlss_sim.laws.law import Array, Law, expit, log_logistic_density
+from hdlss_sim.laws.numerics.table import OddsTable
 
 
 class TabulatedLaw(Law):
@@ -47,6 +50,44 @@ class TabulatedLaw(Law):
             if (there := x == end).any():
                 density[there] = np.log(self._density_at(side))
         return density
+
+
+@dataclass(frozen=True)
+class BetweenEdges(TabulatedLaw):
+    """A law on a bounded interval. The coordinate is the logit of the position in it."""
+
+    lower: float
+    upper: float
+
+    @abstractmethod
+    def exact_log_odds(self, y: Array) -> Array:
+        """What the table interpolates."""
+
+    def support(self) -> tuple[float, float]:
+        return self.lower, self.upper
+
+    def require_width(self, name: str) -> None:
+        if not self.upper - self.lower > 1e-12 * self.upper:
+            raise InputError(f"{name} is too narrow for double precision; use less extreme ratios.")
+
+    @property
+    def _table(self) -> OddsTable:
+        return _table_between(self)
+
+    def _coordinate(self, x: Array) -> Array:
+        return np.log(x - self.lower) - np.log(self.upper - x)
+
+    def _position(self, y: Array) -> Array:
+        gap = (self.upper - self.lower) * expit(-np.abs(y))
+        return np.where(y < 0, self.lower + gap, self.upper - gap)
+
+    def _log_jacobian(self, x: Array) -> Array:
+        return np.log(self.upper - self.lower) - np.log(x - self.lower) - np.log(self.upper - x)
+
+
+@lru_cache(maxsize=64)
+def _table_between(law: BetweenEdges) -> OddsTable:
+    return OddsTable(law.exact_log_odds, center=0, width=3, reach=(-120, 120))
 
 
 def log_ratio(x: Array, reference: float) -> Array:

@@ -20,6 +20,9 @@ CONTINUOUS = [
     laws.wishart_largest_root(20.0, 1e6),
     laws.wishart_largest_root(3, 3),
     laws.jacobi_largest_root(5, 4, 30),
+    laws.jacobi_largest_root(5, 4, 30, beta=2),
+    laws.wishart_largest_root(7, 3, beta=2),
+    laws.cross_spectrum(0.5, 3),
     laws.normal_inner_product(4),
     laws.abs_normal_inner_product(1),
 ]
@@ -120,6 +123,8 @@ def test_pickle_and_repr_give_the_law_back(law):
         ("wishart_largest_root", (20, 1e16), "at most 1e"),
         ("jacobi_largest_root", (5, 6, 10), "exactly 1"),
         ("jacobi_largest_root", (5, "6", 20), "single number"),
+        ("jacobi_largest_root", (5, 6, 20, 4), "real data"),
+        ("cross_spectrum", (1e40, 1e40), "too narrow"),
         ("normal_inner_product", (np.inf,), "finite"),
     ],
 )

@@ -1,23 +1,25 @@
-"""The probability that every root of a real ensemble lies below a point.
+"""The probability that every root of an ensemble lies below a point.
 
-By de Bruijn's identity it is a ratio of Pfaffians of the matrices T[j, k], the double integral of
-sign(x' - x) f_j(x) f_k(x'), where f_j is the weight times a polynomial of degree j. For an odd
-number of roots the integrals of the f_j border T. The choice of polynomials only rescales the
-Pfaffian, and orthonormal ones make it well conditioned.
+Let f_j be the weight times a polynomial of degree j. For complex data the probability is a ratio
+of determinants of the integrals of f_j f_k (Andreief's identity). For real data it is a ratio of
+Pfaffians of the matrices T[j, k], the double integral of sign(x' - x) f_j(x) f_k(x') (de Bruijn's
+identity); for an odd number of roots the integrals of the f_j border T. The choice of polynomials
+only rescales either, and orthonormal ones make it well conditioned.
 """
 
 import math
+from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from hdlss_sim.laws.ensemble import AngleGrid, Ensemble
 from hdlss_sim.laws.law import Array
-from hdlss_sim.laws.quadrature import gauss_legendre
+from hdlss_sim.laws.numerics.ensemble import AngleGrid, Ensemble
+from hdlss_sim.laws.numerics.quadrature import gauss_legendre
 
 _TAIL_NODES = 80
-_LINEAR_BELOW = -60.0  # where the log of the tail's size is below this, sf is proportional to it
+_LINEAR_BELOW = -60.0  # where the log of the tail's size is below this, sf is a power of that size
 
 
 class Recurrence:
@@ -37,13 +39,12 @@ class Recurrence:
 
 
 class Basis(NamedTuple):
-    """The orthonormal functions of a panel: their recurrence, integrals and bordered matrix T."""
+    """The orthonormal functions of a panel: their recurrence, and their values as rows."""
 
     panel: AngleGrid
     diagonals: Array
     norms: Array
-    integrals: Array
-    matrix: Array
+    values: Array
 
 
 def _sign_kernel(count: int) -> Array:
@@ -58,20 +59,26 @@ def _basis(ensemble: Ensemble, anchor: float, below: float, above: float) -> Bas
     panel, transform = ensemble.panel(anchor, below, above, count), gauss_legendre(count)[1]
     points = ensemble.mode.moved(anchor).offset(panel.steps)
     recurrence = Recurrence(points, panel.log_shape + np.log(transform[:, 0]))
-    values, diagonals, norms = np.zeros((size + size % 2, count)), np.empty(size), np.empty(size)
+    values, diagonals, norms = np.empty((size, count)), np.empty(size), np.empty(size)
     for j in range(size):
         row = recurrence.current * np.exp(np.maximum(recurrence.log_scale, -300))
         norms[j] = math.sqrt(row @ row)
         values[j] = row / norms[j]
         diagonals[j] = (points * values[j]) @ values[j]
         recurrence.advance(diagonals[j], norms[j])
-    legendre = values @ transform
+    return Basis(panel, diagonals, norms, values)
+
+
+def _skew_matrix(basis: Basis) -> tuple[Array, Array]:
+    """The integrals of the functions, and the bordered matrix T."""
+    size, count = basis.values.shape
+    legendre = np.pad(basis.values @ gauss_legendre(count)[1], ((0, size % 2), (0, 0)))
     integrals = math.sqrt(2) * legendre[:, 0]
     half = (legendre[:, :-1] * _sign_kernel(count)) @ legendre[:, 1:].T
     if size % 2:
         half[:, -1] = integrals
         integrals[-1] = -1  # with this entry the border follows the same update as the rest
-    return Basis(panel, diagonals, norms, integrals, half - half.T)
+    return integrals, half - half.T
 
 
 def _log_determinant_near_identity(matrix: Array) -> float:
@@ -86,17 +93,23 @@ def _log_determinant_near_identity(matrix: Array) -> float:
     return -sum(trace / order for order, trace in enumerate(traces, 1))
 
 
-class Pfaffian:
+class LargestRoot(ABC):
     """The log odds of the largest root, at coordinates y of the ensemble."""
+
+    beta: int
 
     def __init__(self, ensemble: Ensemble) -> None:
         self.ensemble, zero = ensemble, np.zeros(1)
         below, above = ensemble.mirrored.reach_above(zero), ensemble.reach_above(zero)
         self._whole = _basis(ensemble, 0.0, below.item(), above.item())
-        self._inverse = np.linalg.inv(self._whole.matrix)
-        self._log_determinant = np.linalg.slogdet(self._whole.matrix)[1]
-        kernel = np.diag([math.sqrt(2), *_sign_kernel(_TAIL_NODES)], 1)
-        self._kernel = kernel - kernel.T
+
+    @abstractmethod
+    def _log_ratio(self, part: Basis) -> float:
+        """The log cdf, were the polynomials of `part` scaled like those of the whole support."""
+
+    @abstractmethod
+    def _log_cdf_without(self, tail: Array) -> float:
+        """The log cdf, from the Legendre coefficients of the whole basis above the point."""
 
     @cached_property
     def switch(self) -> float:
@@ -122,19 +135,16 @@ class Pfaffian:
         ratios, mode = part.norms / whole.norms, self.ensemble.mode
         ratios[1:] *= math.prod(mode.moved(y)) / math.prod(mode)  # the two units of the offset
         leading = np.log(ratios)
-        leading[0] += part.panel.log_unit_over(whole.panel)
-        log_cdf = (np.linalg.slogdet(part.matrix)[1] - self._log_determinant) / 2
-        log_cdf += np.arange(size, 0, -1) @ leading
+        leading[0] += part.panel.log_unit_over(whole.panel, self.beta)
+        log_cdf = self._log_ratio(part) + self.beta * np.arange(size, 0, -1) @ leading
         return log_cdf - math.log1p(-math.exp(log_cdf))
 
     def _upper(self, y: float, reach: float) -> float:
         """Take the part above y from the whole matrix: an update of low rank."""
         legendre, log_size = self._tail_functions(y, reach)
         shown = max(log_size, _LINEAR_BELOW)
-        factors = np.column_stack([self._whole.integrals, legendre * math.exp(shown)])
-        inner = factors.T @ self._inverse @ factors
-        log_cdf = _log_determinant_near_identity(self._kernel @ (inner - inner.T) / 2) / 2
-        return log_cdf - math.log(-math.expm1(log_cdf)) - (log_size - shown)
+        log_cdf = self._log_cdf_without(legendre * math.exp(shown))
+        return log_cdf - math.log(-math.expm1(log_cdf)) - self.beta * (log_size - shown)
 
     def _tail_functions(self, y: float, reach: float) -> tuple[Array, float]:
         """The Legendre coefficients of the whole basis above y, and the log of a common factor."""
@@ -142,13 +152,42 @@ class Pfaffian:
         panel = self.ensemble.panel(y, 0.0, reach, _TAIL_NODES)
         points = self.ensemble.mode.offset(y + panel.steps)
         recurrence = Recurrence(points, panel.log_shape + np.log(transform[:, 0]))
-        values = np.zeros((len(whole.matrix), _TAIL_NODES))
-        log_scales = np.full_like(values, -np.inf)
+        values = np.empty((self.ensemble.size, _TAIL_NODES))
+        log_scales = np.empty_like(values)
         for j, (diagonal, norm) in enumerate(zip(whole.diagonals, whole.norms, strict=True)):
             values[j], log_scales[j] = recurrence.current / norm, recurrence.log_scale
             recurrence.advance(diagonal, norm)
         top = log_scales.max()
         values *= np.exp(np.maximum(log_scales - top, -120))
         largest = np.abs(values).max()
-        log_size = top + math.log(largest) + panel.log_unit_over(whole.panel)
+        log_size = top + math.log(largest) + panel.log_unit_over(whole.panel, self.beta)
         return values / largest @ transform, log_size
+
+
+class RealRoot(LargestRoot):
+    beta = 1
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        super().__init__(ensemble)
+        self._integrals, matrix = _skew_matrix(self._whole)
+        self._inverse, self._log_determinant = np.linalg.inv(matrix), np.linalg.slogdet(matrix)[1]
+        kernel = np.diag([math.sqrt(2), *_sign_kernel(_TAIL_NODES)], 1)
+        self._kernel = kernel - kernel.T
+
+    def _log_ratio(self, part: Basis) -> float:
+        return (np.linalg.slogdet(_skew_matrix(part)[1])[1] - self._log_determinant) / 2
+
+    def _log_cdf_without(self, tail: Array) -> float:
+        factors = np.column_stack([self._integrals, np.pad(tail, ((0, len(tail) % 2), (0, 0)))])
+        inner = factors.T @ self._inverse @ factors
+        return _log_determinant_near_identity(self._kernel @ (inner - inner.T) / 2) / 2
+
+
+class ComplexRoot(LargestRoot):
+    beta = 2
+
+    def _log_ratio(self, part: Basis) -> float:
+        return 0.0  # both matrices are the identity
+
+    def _log_cdf_without(self, tail: Array) -> float:
+        return _log_determinant_near_identity(tail.T @ tail)

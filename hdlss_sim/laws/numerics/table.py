@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
 
 from hdlss_sim.laws.law import Array
-from hdlss_sim.laws.spline import Spline
+from hdlss_sim.laws.numerics.spline import Spline
 
 _KNEE = 20.0
 _WIDEST_SEGMENT = 6.0

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from hdlss_sim.laws.law import Array
+from hdlss_sim.laws.law import Array, expit
 
 
 def distance_where(reached: Callable[[Array], np.ndarray], like: Array) -> Array:
@@ -20,6 +20,24 @@ def distance_where(reached: Callable[[Array], np.ndarray], like: Array) -> Array
         enough = reached(middle)
         near, far = np.where(enough, near, middle), np.where(enough, middle, far)
     return far
+
+
+def integrated_log_odds(density: Callable[[Array, Array], Array], y: Array) -> Array:
+    """log(cdf / sf) on the unit interval, at the points whose logits are y.
+
+    `density(x, 1 - x)` needs no normalising, and may have a pole of order 1/2 at each end.
+    """
+    nodes, weights = np.polynomial.legendre.leggauss(12)
+    offsets = (np.arange(1, 100, 2)[:, None] + nodes).ravel()
+
+    def beyond(y: Array, side: int) -> Array:
+        points = y[:, None] + side * offsets
+        left, right = expit(points), expit(-points)
+        return (density(left, right) * left * right) @ np.tile(weights, 50)
+
+    total = beyond(np.zeros(1), -1) + beyond(np.zeros(1), 1)
+    tail = np.where(y < 0, beyond(np.minimum(y, 0), -1), beyond(np.maximum(y, 0), 1))
+    return np.where(y < 0, 1, -1) * np.log(tail / (total - tail))
 
 
 def exp_remainder(t: Array) -> Array:

@@ -1,9 +1,10 @@
-"""The weight of the real Jacobi ensemble, and where its polynomials are not negligible.
+"""The weight of the Jacobi ensemble, and where its polynomials are not negligible.
 
-In the logit of the roots x, their joint density is proportional to the product of
-w(x) = x^a (1 - x)^b over the roots and of |x - x'| over the pairs. The coordinate y is that logit
-less its value at the mode of w. Everything is written as a small offset from a nearby point, so
-that nothing cancels when a or b is huge and the roots crowd together.
+For real data, in the logit of the roots x, their joint density is proportional to the product of
+w(x) = x^a (1 - x)^b over the roots and of |x - x'| over the pairs. For complex data it is the
+square of that product, with w taken as a density in the angle theta, x = sin^2(theta). The
+coordinate y is the logit less its value at the mode of w. Everything is written as a small offset
+from a nearby point, so that nothing cancels when a or b is huge and the roots crowd together.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdlss_sim.laws.law import Array
-from hdlss_sim.laws.quadrature import distance_where, exp_remainder, gauss_legendre
+from hdlss_sim.laws.numerics.quadrature import distance_where, exp_remainder, gauss_legendre
 
 _DECAY = 40.0  # a function is negligible once it has fallen by exp(-_DECAY)
 
@@ -60,9 +61,12 @@ class AngleGrid(NamedTuple):
     log_level: float
     length: float
 
-    def log_unit_over(self, other: "AngleGrid") -> float:
-        """The log of the factor that takes this panel's integrals to the unit of the other's."""
-        return self.log_level - other.log_level + float(np.log(self.length / other.length))
+    def log_unit_over(self, other: "AngleGrid", beta: int) -> float:
+        """The log of the factor that takes this grid's functions to the unit of the other's.
+
+        It is their `beta`-th powers that are integrated.
+        """
+        return self.log_level - other.log_level + float(np.log(self.length / other.length)) / beta
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The integrals and interpolants behind the laws."""
