@@ -136,7 +136,7 @@ class LargestRoot(ABC):
         ratios[1:] *= math.prod(mode.moved(y)) / math.prod(mode)  # the two units of the offset
         leading = np.log(ratios)
         leading[0] += part.panel.log_unit_over(whole.panel, self.beta)
-        log_cdf = self._log_ratio(part) + self.beta * np.arange(size, 0, -1) @ leading
+        log_cdf = self._log_ratio(part) + self.beta * float(np.arange(size, 0, -1) @ leading)
         return log_cdf - math.log1p(-math.exp(log_cdf))
 
     def _upper(self, y: float, reach: float) -> float:
