@@ -1,39 +1,59 @@
 """How a built-in model declares itself."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from hdlss_sim.errors import InputError, located
 from hdlss_sim.models.entries import Entries
+from hdlss_sim.models.noise import OfIndex
 from hdlss_sim.models.population import Population, Rows
 
-REQUIRED: Any = object()
+REQUIRED: Any = inspect.Parameter.empty
+Numbers = tuple[float, ...]
+NumberRows = tuple[Numbers, ...]
+
+# How the file writes a parameter of each type. "of_index" is a number or a formula of j.
+_KINDS: dict[Any, str] = {
+    int: "whole",
+    float: "number",
+    Numbers: "list",
+    NumberRows: "rows",
+    float | OfIndex: "of_index",
+}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A "list" holds numbers, and "rows" lists of them. "of_index" may be a formula of j."""
-
-    kind: Literal["whole", "number", "flag", "text", "list", "rows", "of_index", "random"]
+    kind: str
     default: Any = REQUIRED
     minimum: int = 1
+
+    @classmethod
+    def of(cls, given: inspect.Parameter) -> "Parameter":
+        kind = next(kind for t, kind in _KINDS.items() if given.annotation in (t, t | None))
+        return cls(kind, [] if given.default == () else given.default)
 
 
 @dataclass(frozen=True)
 class Model:
-    """`build` takes the Rows and then the model's `own` parameters by name."""
+    """`build` takes the Rows; its further parameters and their defaults are the model's keys."""
 
     build: Callable[..., Population]
-    own: dict[str, Parameter]
     center: bool
 
     @property
     def summary(self) -> str:
         return (self.build.__doc__ or "").split("\n")[0]
+
+    @cached_property
+    def own(self) -> dict[str, Parameter]:
+        _, *given = inspect.signature(self.build).parameters.values()
+        return {parameter.name: Parameter.of(parameter) for parameter in given}
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

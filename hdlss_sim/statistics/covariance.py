@@ -8,7 +8,7 @@ from hdlss_sim.models.population import Layout
 from hdlss_sim.models.sample import population_of
 from hdlss_sim.models.samplers.sampler import Need
 from hdlss_sim.statistics.analysis import Analysis, rank
-from hdlss_sim.statistics.angles import Angle, sine, unsigned_cosine
+from hdlss_sim.statistics.angles import Compared, cosine_and_sine
 from hdlss_sim.statistics.statistic import Measure, index, needs
 
 
@@ -40,22 +40,14 @@ def trace(layout: Layout) -> Measure:
     return lambda batch: batch.eigenvalues.total()
 
 
-def _angle(layout: Layout, k: float, of: Angle) -> Measure:
+def _pc(layout: Layout, k: float = 1) -> Compared:
+    """The angle between the k-th sample and population principal components."""
     place = _within_rank(layout, k)
     direction = population_of(layout).principal.directions(place)[0]
-    return lambda batch: of(batch.principal.vectors(place)[0], direction)
+    return lambda batch: batch.principal.vectors(place)[0], direction
 
 
-@needs(Need.SMALL)
-def cos_pc(layout: Layout, k: float = 1) -> Measure:
-    """The cosine between the k-th sample and population principal components."""
-    return _angle(layout, k, unsigned_cosine)
-
-
-@needs(Need.SMALL)
-def sin_pc(layout: Layout, k: float = 1) -> Measure:
-    """The sine between the k-th principal components, accurate however small."""
-    return _angle(layout, k, sine)
+cos_pc, sin_pc = cosine_and_sine(_pc, Need.SMALL)
 
 
 @needs(Need.NOTHING)

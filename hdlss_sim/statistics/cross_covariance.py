@@ -7,7 +7,7 @@ from hdlss_sim.models.population import Layout
 from hdlss_sim.models.sample import population_of
 from hdlss_sim.models.samplers.sampler import Need
 from hdlss_sim.statistics.analysis import Analysis, cross_rank
-from hdlss_sim.statistics.angles import Angle, cosine, sine, unsigned_cosine
+from hdlss_sim.statistics.angles import Compared, cosine, cosine_and_sine
 from hdlss_sim.statistics.spectra import sum_of_squares
 from hdlss_sim.statistics.statistic import Measure, index, needs, require_y
 
@@ -32,41 +32,31 @@ def population_singular_value(layout: Layout, k: float = 1) -> Measure:
     return lambda batch: value
 
 
-def _angle(layout: Layout, k: float, side: int, of: Angle) -> Measure:
+def _vectors(layout: Layout, k: float, side: int) -> Compared:
     place = _within_rank(layout, k)
     direction = population_of(layout).cross.directions(place)[side]
-    return lambda batch: of(batch.cross.vectors(place)[side], direction)
+    return lambda batch: batch.cross.vectors(place)[side], direction
 
 
-@needs(Need.SMALL)
-def cos_u(layout: Layout, k: float = 1) -> Measure:
-    """The cosine between the k-th sample and population left singular vectors."""
-    return _angle(layout, k, 0, unsigned_cosine)
+def _u(layout: Layout, k: float = 1) -> Compared:
+    """The angle between the k-th sample and population left singular vectors."""
+    return _vectors(layout, k, 0)
 
 
-@needs(Need.SMALL)
-def cos_v(layout: Layout, k: float = 1) -> Measure:
-    """The cosine between the k-th sample and population right singular vectors."""
-    return _angle(layout, k, 1, unsigned_cosine)
+def _v(layout: Layout, k: float = 1) -> Compared:
+    """The angle between the k-th sample and population right singular vectors."""
+    return _vectors(layout, k, 1)
 
 
-@needs(Need.SMALL)
-def sin_u(layout: Layout, k: float = 1) -> Measure:
-    """The sine between the k-th left singular vectors, accurate however small."""
-    return _angle(layout, k, 0, sine)
-
-
-@needs(Need.SMALL)
-def sin_v(layout: Layout, k: float = 1) -> Measure:
-    """The sine between the k-th right singular vectors, accurate however small."""
-    return _angle(layout, k, 1, sine)
+cos_u, sin_u = cosine_and_sine(_u, Need.SMALL)
+cos_v, sin_v = cosine_and_sine(_v, Need.SMALL)
 
 
 @needs(Need.SMALL)
 def inner_product_sign(layout: Layout, k: float = 1) -> Measure:
     """1 if the k-th left and right vectors can both point towards the population's, else -1."""
-    left, right = _angle(layout, k, 0, cosine), _angle(layout, k, 1, cosine)
-    return lambda batch: np.sign(left(batch)) * np.sign(right(batch))
+    (left, u), (right, v) = _u(layout, k), _v(layout, k)
+    return lambda batch: np.sign(cosine(left(batch), u)) * np.sign(cosine(right(batch), v))
 
 
 def _require_corner(layout: Layout) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.models.covariance import spike_factor
-from hdlss_sim.models.model import Model, Parameter
+from hdlss_sim.models.kinds.covariance import spike_factor
+from hdlss_sim.models.model import Numbers
 from hdlss_sim.models.noise import Levels
 from hdlss_sim.models.population import Population, Rows, Side
 
@@ -12,7 +12,7 @@ MAX_LABELS = 10**7
 
 
 def regression(
-    rows: Rows, d: int, spikes: tuple[float, ...], coefficients: tuple[float, ...], error_sd: float
+    rows: Rows, d: int, coefficients: Numbers, spikes: Numbers = (), error_sd: float = 1
 ) -> Population:
     """Spiked X, and y = X b + error, where b has the given leading coefficients and then zeros."""
     if error_sd < 0:
@@ -28,7 +28,7 @@ def regression(
 
 
 def two_class(
-    rows: Rows, d: int, separation: float, positives: int | None, spikes: tuple[float, ...]
+    rows: Rows, d: int, separation: float, positives: int | None = None, spikes: Numbers = ()
 ) -> Population:
     """Two classes whose means lie `separation` apart along the first coordinate; y is +1 or -1."""
     positives = positives or rows.n // 2
@@ -40,26 +40,3 @@ def two_class(
     labels = np.where(np.arange(rows.n) < positives, 1.0, -1.0)
     x = Side(factor, Levels.flat(d - len(factor)))
     return Population(rows, x, target=np.eye(len(factor))[0], labels=labels, shift=separation / 2)
-
-
-_D, _SPIKES = Parameter("whole"), Parameter("list", [])
-REGRESSION = Model(
-    regression,
-    {
-        "d": _D,
-        "spikes": _SPIKES,
-        "coefficients": Parameter("list"),
-        "error_sd": Parameter("number", 1),
-    },
-    center=True,
-)
-TWO_CLASS = Model(
-    two_class,
-    {
-        "d": _D,
-        "separation": Parameter("number"),
-        "positives": Parameter("whole", None),
-        "spikes": _SPIKES,
-    },
-    center=True,
-)

@@ -4,12 +4,11 @@ import numpy as np
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.models.frames import Axis
-from hdlss_sim.models.model import Model, Parameter
 from hdlss_sim.models.noise import Levels, OfIndex
 from hdlss_sim.models.population import Population, Rows, Side
 
 
-def factor_model(rows: Rows, d: int, norm: float, loadings: float | OfIndex) -> Population:
+def factor_model(rows: Rows, d: int, norm: float, loadings: float | OfIndex = 1) -> Population:
     """Each row is v rho + z, where the loadings rho follow a formula of j and have a given norm."""
     if norm < 0:
         raise InputError(f"norm must not be negative, not {norm:g}")
@@ -17,10 +16,3 @@ def factor_model(rows: Rows, d: int, norm: float, loadings: float | OfIndex) -> 
     if loadings == 0 or not (np.abs(axis.unscaled(0, min(d, 2**16))) > 1e-100).any():
         raise InputError("the first loadings are all 0; put the largest first")
     return Population(rows, Side(np.array([[1.0, norm]]), Levels.flat(d - 1), axis))
-
-
-FACTOR = Model(
-    factor_model,
-    {"d": Parameter("whole"), "norm": Parameter("number"), "loadings": Parameter("of_index", 1)},
-    center=False,
-)

@@ -5,7 +5,7 @@ import numpy as np
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.factorization import jacobi_svd
 from hdlss_sim.models.frames import Axis, Frame
-from hdlss_sim.models.model import Model, Parameter
+from hdlss_sim.models.model import NumberRows
 from hdlss_sim.models.noise import Levels
 from hdlss_sim.models.population import Population, Rows, Side, require_few_signals
 
@@ -25,7 +25,7 @@ def spiked(rows: Rows, d: int, alpha: float, beta: float) -> Population:
     return Population(rows, *paired(d, d, np.array([[a, b], [b, a]]), 1))
 
 
-def spherical(rows: Rows, d: int, m: int) -> Population:
+def spherical(rows: Rows, d: int, m: int = 1) -> Population:
     """White X, and a scalar Y that is the sum of its first m coordinates over sqrt(m)."""
     if m > d:
         raise InputError(f"m = {m} is more than d = {d}; lower m")
@@ -34,7 +34,7 @@ def spherical(rows: Rows, d: int, m: int) -> Population:
 
 
 def general(
-    rows: Rows, d_x: int, d_y: int, factor: tuple[tuple[float, ...], ...], signals_x: int | None
+    rows: Rows, d_x: int, d_y: int, factor: NumberRows, signals_x: int | None = None
 ) -> Population:
     """X and Y whose first columns come from your factor matrix; the rest are white noise."""
     if len(factor) < 2 or len({len(row) for row in factor}) > 1 or not factor[0]:
@@ -64,18 +64,3 @@ def _require_resolvable(name: str, side: Side) -> None:
             f"factor makes the signal columns of {name} collinear to six digits, so that rounding "
             f"would swamp the smaller directions; write its rows along the principal axes of {name}"
         )
-
-
-_WHOLE, _NUMBER = Parameter("whole"), Parameter("number")
-SPIKED = Model(spiked, {"d": _WHOLE, "alpha": _NUMBER, "beta": _NUMBER}, center=True)
-SPHERICAL = Model(spherical, {"d": _WHOLE, "m": Parameter("whole", 1)}, center=True)
-CROSS_COVARIANCE = Model(
-    general,
-    {
-        "d_x": _WHOLE,
-        "d_y": _WHOLE,
-        "factor": Parameter("rows"),
-        "signals_x": Parameter("whole", None),
-    },
-    center=True,
-)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.models.cross_covariance import paired
-from hdlss_sim.models.model import Model, Parameter
+from hdlss_sim.models.kinds.cross_covariance import paired
+from hdlss_sim.models.model import Numbers
 from hdlss_sim.models.population import Population, Rows, require_few_signals
 
 
-def double_wishart(rows: Rows, p: int, q: int, correlations: tuple[float, ...]) -> Population:
+def double_wishart(rows: Rows, p: int, q: int, correlations: Numbers = ()) -> Population:
     """X (n x p) and Y (n x q), each white, with the given canonical correlations between them."""
     require_few_signals(len(correlations))
     if len(correlations) > min(p, q):
@@ -20,10 +20,3 @@ def double_wishart(rows: Rows, p: int, q: int, correlations: tuple[float, ...]) 
     own, shared = np.diag(total / 2), np.diag(rho / total)
     root = np.block([[own, shared], [shared, own]])
     return Population(rows, *paired(p, q, root, len(rho)), canonical=True)
-
-
-DOUBLE_WISHART = Model(
-    double_wishart,
-    {"p": Parameter("whole"), "q": Parameter("whole"), "correlations": Parameter("list", [])},
-    center=False,
-)

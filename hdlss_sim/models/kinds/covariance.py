@@ -5,7 +5,7 @@ import numpy as np
 from hdlss_sim.errors import InputError
 from hdlss_sim.models.autoregression import Autoregression
 from hdlss_sim.models.frames import Axis
-from hdlss_sim.models.model import Model, Parameter
+from hdlss_sim.models.model import NumberRows, Numbers
 from hdlss_sim.models.noise import Levels, OfIndex, Profile
 from hdlss_sim.models.population import Population, Rows, Side, require_few_signals
 
@@ -15,11 +15,11 @@ MAX_AUTOCORRELATION = 0.999
 def covariance(
     rows: Rows,
     d: int,
-    spikes: tuple[float, ...],
-    steps: tuple[tuple[float, ...], ...],
-    spectrum: float | OfIndex,
-    equicorrelation: float | None,
-    autocorrelation: float | None,
+    spikes: Numbers = (),
+    steps: NumberRows = (),
+    spectrum: float | OfIndex = 1,
+    equicorrelation: float | None = None,
+    autocorrelation: float | None = None,
 ) -> Population:
     """X alone: white, spiked, with any spectrum, equicorrelated or AR(1)."""
     diagonal = bool(spikes or steps or spectrum != 1)
@@ -38,7 +38,7 @@ def covariance(
     return Population(rows, side)
 
 
-def spike_factor(spikes: tuple[float, ...], d: int) -> np.ndarray:
+def spike_factor(spikes: Numbers, d: int) -> np.ndarray:
     require_few_signals(len(spikes))
     if len(spikes) > d:
         raise InputError(f"{len(spikes)} signal columns do not fit in d = {d}; raise d")
@@ -47,7 +47,7 @@ def spike_factor(spikes: tuple[float, ...], d: int) -> np.ndarray:
     return np.diag(np.sqrt(spikes))
 
 
-def _levels(count: int, steps: tuple[tuple[float, ...], ...], rest: float) -> Levels:
+def _levels(count: int, steps: NumberRows, rest: float) -> Levels:
     if any(len(step) != 2 or step[1] < 0 or not step[1].is_integer() for step in steps):
         raise InputError("each of steps is [variance, columns], with a whole number of columns")
     levels = [(variance, int(columns)) for variance, columns in steps]
@@ -59,7 +59,7 @@ def _levels(count: int, steps: tuple[tuple[float, ...], ...], rest: float) -> Le
     return Levels(tuple(sorted((level for level in levels if level[1]), reverse=True)))
 
 
-def _profiled(d: int, spikes: tuple[float, ...], formula: OfIndex, n: int) -> Side:
+def _profiled(d: int, spikes: Numbers, formula: OfIndex, n: int) -> Side:
     # The first n columns after the spikes are kept whole, so that every cos_pc(k) has its axis.
     signals = max(min(d, len(spikes) + n), len(spikes))
     require_few_signals(signals)
@@ -82,17 +82,3 @@ def _autoregressive(d: int, rho: float, n: int) -> Side:
     require_few_signals(min(d, n))
     process = Autoregression(rho, d, min(d, n))
     return Side(np.diag(process.deviations), process, process)
-
-
-COVARIANCE = Model(
-    covariance,
-    {
-        "d": Parameter("whole"),
-        "spikes": Parameter("list", []),
-        "steps": Parameter("rows", []),
-        "spectrum": Parameter("of_index", 1),
-        "equicorrelation": Parameter("number", None),
-        "autocorrelation": Parameter("number", None),
-    },
-    center=False,
-)
