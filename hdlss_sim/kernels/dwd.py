@@ -4,7 +4,7 @@ With the slacks eliminated and the data multiplied by sqrt(C), the loss of a mar
 1 and 2 - u below. That is convex and smooth, so no cone solver is needed: the bound |w| <= 1 is met
 by searching for its Lagrange multiplier, which acts as a ridge.
 
-A point is (w, b), and the margins are `design @ point`.
+A point is (w, b), and the margins are `design @ point`. Each row's loss has a weight.
 """
 
 import math
@@ -18,17 +18,17 @@ TOLERANCE = 1e-11
 
 
 @kernel
-def minimize_dwd_loss(design: ndarray, point: ndarray) -> ndarray:
+def minimize_dwd_loss(design: ndarray, weights: ndarray, point: ndarray) -> ndarray:
     """The optimal point, from one with |w| = 1. `point` is overwritten."""
-    pull = _slopes(design @ point) @ design
+    pull = _slopes(design @ point, weights) @ design
     # The pull on w, which the ridge must balance, can cancel exactly in discrete data.
-    ridge = math.sqrt(_normal_product(pull, pull)) + 1e5 * _negligible_ridge(design, point)
+    ridge = math.sqrt(_normal_product(pull, pull)) + 1e5 * _negligible_ridge(design, weights, point)
     log_ridge, low, high, accuracy = math.log(ridge), -math.inf, math.inf, 1e-2
     for _ in range(300):
-        drift = _solve_ridge(design, point, math.exp(log_ridge), accuracy)
+        drift = _solve_ridge(design, weights, point, math.exp(log_ridge), accuracy)
         square = _normal_product(point, point)
         excess = math.log(square) / 2
-        inside = excess < 0 and math.exp(log_ridge) < _negligible_ridge(design, point)
+        inside = excess < 0 and math.exp(log_ridge) < _negligible_ridge(design, weights, point)
         if inside or abs(excess) < TOLERANCE or high - low < TOLERANCE:
             if accuracy == TOLERANCE:
                 return point
@@ -48,13 +48,15 @@ def minimize_dwd_loss(design: ndarray, point: ndarray) -> ndarray:
 
 
 @kernel
-def _solve_ridge(design: ndarray, point: ndarray, ridge: float, accuracy: float) -> ndarray:
+def _solve_ridge(
+    design: ndarray, weights: ndarray, point: ndarray, ridge: float, accuracy: float
+) -> ndarray:
     """Move `point` to the minimum of loss + ridge |w|^2 / 2; return its derivative in log ridge."""
     n, size = design.shape
     weighted = np.empty((n, size))
     for iteration in range(500):
         margins = design @ point
-        slopes = _slopes(margins)
+        slopes = _slopes(margins, weights)
         for i in range(n):
             curvature = 2 * slopes[i] / margins[i] if margins[i] > 1 else 0.0
             for j in range(size):
@@ -76,10 +78,13 @@ def _solve_ridge(design: ndarray, point: ndarray, ridge: float, accuracy: float)
         change, gain = design @ step, step @ descent
         linear = ridge * _normal_product(step, point)
         quadratic = ridge * _normal_product(step, step)
-        value = _loss(margins, change, 0.0)[0] + ridge * square / 2
-        reached = _loss(margins, change, 1.0)[0] + (ridge * square + quadratic) / 2 + linear
+        value = _loss(margins, weights, change, 0.0)[0] + ridge * square / 2
+        reached = (
+            _loss(margins, weights, change, 1.0)[0] + (ridge * square + quadratic) / 2 + linear
+        )
         enough = reached <= value * (1 + 1e-14) - 0.1 * gain
-        _move(point, step, 1.0 if enough else _best_stride(margins, change, linear, quadratic))
+        stride = 1.0 if enough else _best_stride(margins, weights, change, linear, quadratic)
+        _move(point, step, stride)
         # In a direction where the loss is flat, rounding errors keep the steps from shrinking.
         if gain < (1e-25 if iteration < 20 else 1e-15) * value:
             return drift
@@ -87,41 +92,45 @@ def _solve_ridge(design: ndarray, point: ndarray, ridge: float, accuracy: float)
 
 
 @kernel
-def _best_stride(margins: ndarray, change: ndarray, linear: float, quadratic: float) -> float:
+def _best_stride(
+    margins: ndarray, weights: ndarray, change: ndarray, linear: float, quadratic: float
+) -> float:
     """The exact minimum along a step. Halving can zigzag between points where margins pass 1."""
     low, high = 1e-44, 1.0
     for _ in range(50):
         stride = math.sqrt(low * high)
-        rising = _loss(margins, change, stride)[1] + linear + stride * quadratic > 0
+        rising = _loss(margins, weights, change, stride)[1] + linear + stride * quadratic > 0
         low, high = (low, stride) if rising else (stride, high)
     return high
 
 
 @kernel
-def _loss(margins: ndarray, change: ndarray, stride: float) -> tuple[float, float]:
+def _loss(
+    margins: ndarray, weights: ndarray, change: ndarray, stride: float
+) -> tuple[float, float]:
     """The loss at margins + stride * change, and its slope in the stride."""
     value = slope = 0.0
     for i in range(len(margins)):
         margin = margins[i] + stride * change[i]
         inverse = 1 / max(margin, 1.0)
-        value += inverse + max(1 - margin, 0.0)
-        slope -= inverse * inverse * change[i]
+        value += weights[i] * (inverse + max(1 - margin, 0.0))
+        slope -= weights[i] * inverse * inverse * change[i]
     return value, slope
 
 
 @kernel
-def _slopes(margins: ndarray) -> ndarray:
+def _slopes(margins: ndarray, weights: ndarray) -> ndarray:
     """How fast the loss falls with each margin."""
     slopes = np.empty(len(margins))
     for i in range(len(margins)):
-        slopes[i] = 1 / max(margins[i], 1.0) ** 2
+        slopes[i] = weights[i] / max(margins[i], 1.0) ** 2
     return slopes
 
 
 @kernel
-def _negligible_ridge(design: ndarray, point: ndarray) -> float:
+def _negligible_ridge(design: ndarray, weights: ndarray, point: ndarray) -> float:
     """Below this a ridge only picks the shortest of tied solutions, which rounding would undo."""
-    slopes, least = _slopes(design @ point), math.inf
+    slopes, least = _slopes(design @ point, weights), math.inf
     for j in range(len(point) - 1):
         total = 0.0
         for i in range(len(slopes)):

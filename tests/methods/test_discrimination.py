@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize, minimize_scalar
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestCentroid
+from sklearn.utils.class_weight import compute_sample_weight
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods import DistanceWeightedDiscrimination, MeanDifference
@@ -30,19 +31,21 @@ def test_mean_difference_is_the_nearest_centroid_rule(rng):
 
 @pytest.mark.parametrize("design", [(5, 5, 14, 1), (4, 9, 14, 0), (12, 8, 2, 0.5), (9, 9, 3, 3)])
 @pytest.mark.parametrize("penalty", [None, 4.0])
-def test_dwd_solves_the_problem_with_explicit_slacks(rng, design, penalty):
+@pytest.mark.parametrize("class_weight", [None, "balanced", {1: 3, -1: 0.5}], ids=str)
+def test_dwd_solves_the_problem_with_explicit_slacks(rng, design, penalty, class_weight):
     x, labels = two_classes(rng, *design)
     n, d = x.shape
-    model = DistanceWeightedDiscrimination(penalty).fit(x, labels)
+    model = DistanceWeightedDiscrimination(penalty, class_weight=class_weight).fit(x, labels)
+    w = compute_sample_weight(class_weight, labels)
     c = penalty or 100 / np.median(cdist(x[labels > 0], x[labels < 0])) ** 2
     assert_allclose(model.penalty_, c)
 
     # The variables are w, b and the distances r; the slacks are r minus the margins.
     slack = np.column_stack([-labels[:, None] * x, -labels, np.eye(n)])
     rival = minimize(
-        lambda z: (1 / z[-n:]).sum() + c * (slack @ z).sum(),
+        lambda z: w @ (1 / z[-n:] + c * slack @ z),
         np.concatenate([np.zeros(d + 1), np.ones(n)]),
-        jac=lambda z: c * slack.sum(axis=0) - np.pad(z[-n:] ** -2, (d + 1, 0)),
+        jac=lambda z: c * w @ slack - np.pad(w * z[-n:] ** -2, (d + 1, 0)),
         method="SLSQP",
         bounds=[(None, None)] * (d + 1) + [(1e-3, None)] * n,
         constraints=[
@@ -54,11 +57,11 @@ def test_dwd_solves_the_problem_with_explicit_slacks(rng, design, penalty):
 
     def loss(margins):
         distances = np.maximum(margins, c**-0.5)
-        return (1 / distances + c * (distances - margins)).sum()
+        return w @ (1 / distances + c * (distances - margins))
 
     # The estimator reports a unit normal, whereas the optimal w may be shorter.
     unit = labels * model.decision_function(x)
-    shorter = minimize_scalar(lambda w: loss(w * unit), bounds=(0, 1), options={"xatol": 1e-12})
+    shorter = minimize_scalar(lambda s: loss(s * unit), bounds=(0, 1), options={"xatol": 1e-12})
     theirs = labels * (x @ rival[:d] + rival[d]) / max(np.linalg.norm(rival[:d]), 1)
     assert -1e-12 < loss(theirs) / min(shorter.fun, loss(unit)) - 1 < 1e-7
 
@@ -92,7 +95,7 @@ def test_dwd_is_unique_on_awkward_data(rng, kind):
 
 def test_dwd_handles_a_binary_variable_with_a_small_penalty():
     x, labels = np.array([[1.0], [1], [0], [0], [0], [0]]), np.array([1, -1, -1, -1, -1, -1])
-    model = DistanceWeightedDiscrimination(0.01).fit(x, labels)
+    model = DistanceWeightedDiscrimination(0.01, class_weight=None).fit(x, labels)
 
     def loss(b):
         margins = labels * (x[:, 0] + b)
@@ -103,8 +106,22 @@ def test_dwd_handles_a_binary_variable_with_a_small_penalty():
     assert_allclose(model.intercept_, minimize_scalar(loss, (-30, -20)).x, rtol=1e-6)
 
 
-def test_a_small_penalty_gives_the_mean_difference(rng):
-    x, labels = two_classes(rng, 8, 8, 30, 1)
+def test_dwd_recognises_the_smaller_class_by_default(rng):
+    x, labels = two_classes(rng, 8, 32, 1000, 5.5)
+    new = two_classes(rng, 300, 0, 1000, 5.5)[0]
+    weighted = DistanceWeightedDiscrimination().fit(x, labels)
+    alike = DistanceWeightedDiscrimination(class_weight=None).fit(x, labels)
+    assert (alike.predict(new) == 1).mean() < 0.3 < 0.6 < (weighted.predict(new) == 1).mean()
+
+
+def test_weights_change_nothing_for_equal_classes(rng):
+    x, labels = two_classes(rng, 7, 7, 30, 1)
+    assert (dwd_direction(x, labels) == dwd_direction(x, labels, None)).all()
+
+
+@pytest.mark.parametrize("negatives", [8, 21])
+def test_a_small_penalty_gives_the_mean_difference(rng, negatives):
+    x, labels = two_classes(rng, 8, negatives, 30, 1)
     model = DistanceWeightedDiscrimination(1e-4).fit(x, labels)
     expected = MeanDifference().fit(x, labels).decision_function(x)
     assert_allclose(model.decision_function(x), expected, atol=1e-9)

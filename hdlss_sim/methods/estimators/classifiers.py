@@ -1,6 +1,7 @@
 """Linear classifiers for two classes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.methods.discrimination import Hyperplane, fit_dwd, fit_mean_difference
+from hdlss_sim.methods.discrimination import ClassWeight, Hyperplane, fit_dwd, fit_mean_difference
 from hdlss_sim.methods.estimators.base import Estimator
 from hdlss_sim.methods.inputs import Array, as_groups
 
@@ -76,9 +77,20 @@ class DistanceWeightedDiscrimination(_TwoClassModel):
     penalty_ : the penalty used. The rest is as in MeanDifference.
     """
 
-    def __init__(self, penalty: float | None = None) -> None:
+    def __init__(
+        self, penalty: float | None = None, *, class_weight: str | Mapping | None = "balanced"
+    ) -> None:
         self.penalty = penalty
+        self.class_weight = class_weight
 
     def _hyperplane(self, x: Array, labels: Array) -> Hyperplane:
-        hyperplane, self.penalty_ = fit_dwd(x, labels, self.penalty)
+        hyperplane, self.penalty_ = fit_dwd(x, labels, self.penalty, self._weights(self.classes_))
         return hyperplane
+
+    def _weights(self, classes: np.ndarray) -> ClassWeight:
+        if not isinstance(self.class_weight, Mapping):
+            return self.class_weight
+        first, second = names = classes.tolist()
+        if unknown := [label for label in self.class_weight if label not in names]:
+            raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {names}.")
+        return self.class_weight.get(first, 1), self.class_weight.get(second, 1)
