@@ -13,7 +13,7 @@ def _listed(value: Any) -> Any:
 
 
 def _entries(value: Any) -> Any:
-    return [it if isinstance(it, dict | Entry) else {"value": it} for it in _listed(value)]
+    return [it if isinstance(it, dict | Item) else {"value": it} for it in _listed(value)]
 
 
 Label = Annotated[str, Field(max_length=300)]
@@ -42,7 +42,7 @@ class Summarised(Section):
         return self
 
 
-class Entry(Summarised):
+class Item(Summarised):
     """One item of `values`: a line of a figure, or a column of a table."""
 
     digits: Whole | None = Field(default=None, ge=0, le=15)
@@ -57,7 +57,7 @@ class Entry(Summarised):
 class Display(Summarised):
     """What figures and tables share."""
 
-    values: Annotated[list[Entry], BeforeValidator(_entries)] = Field(default=[], max_length=40)
+    values: Annotated[list[Item], BeforeValidator(_entries)] = Field(default=[], max_length=40)
     where: FormulaText | None = None
     rows: Names = []
     columns: Names = []

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from hdlss_sim.report.pages.verdicts import verdict_table as verdict_table
     from hdlss_sim.report.tables.csv_file import write_csv as write_csv
     from hdlss_sim.report.validation import validate as validate
+    from hdlss_sim.report.writing import Written as Written
     from hdlss_sim.report.writing import write_report as write_report
-    from hdlss_sim.report.written import Written as Written
 
 _HOMES = {
-    "Written": "written",
+    "Written": "writing",
     "error_curve": "drawing.curves",
     "figure": "on_request",
     "histogram": "drawing.histogram",

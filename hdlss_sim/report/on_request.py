@@ -12,8 +12,8 @@ from hdlss_sim.checks.judging.values import experiment_of
 from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.experiment.report_schema import Figure, Table
 from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.report.figures.defaults import all_figures
 from hdlss_sim.report.quantities import Study
-from hdlss_sim.report.resolving import all_figures
 from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.tables.typeset import Typeset
 from hdlss_sim.report.validation import validate_display
@@ -41,7 +41,7 @@ def figure(
     from hdlss_sim.report.drawing.layout import on_sheet
     from hdlss_sim.report.drawing.plot import on_axes
     from hdlss_sim.report.drawing.style import style_settings
-    from hdlss_sim.report.figures import content_of
+    from hdlss_sim.report.figures.kinds import content_of
 
     study = Study(data, experiment_of(data))
     declared = all_figures(study.experiment, study.vectors)

@@ -17,7 +17,7 @@ from hdlss_sim.checks.judging.values import select, vectors_in
 from hdlss_sim.checks.results import CellResult, CheckResult
 from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.check_schema import Check
-from hdlss_sim.experiment.report_schema import Display, Entry
+from hdlss_sim.experiment.report_schema import Display, Item
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import evaluate, parse
@@ -92,7 +92,7 @@ class Quantity:
         return _WORDS.get(self.summary, self.summary.replace("_", " "))
 
 
-class Point(NamedTuple):
+class CellEstimate(NamedTuple):
     """A quantity in one cell. `lower` and `upper` are its 95% interval."""
 
     cell: Cell
@@ -104,7 +104,7 @@ class Point(NamedTuple):
     failed: int = 0
 
     @classmethod
-    def of(cls, cell: Cell, it: Estimate) -> Point:
+    def of(cls, cell: Cell, it: Estimate) -> CellEstimate:
         return cls(cell, it.value, it.error, it.lower, it.upper, it.count, it.failed)
 
 
@@ -132,7 +132,7 @@ def quantities(
 ) -> list[Quantity]:
     """Each of the display's values under each of its summaries. An entry's own keys win."""
     found = []
-    for entry in display.values or [Entry(value=display.value, check=display.check)]:
+    for entry in display.values or [Item(value=display.value, check=display.check)]:
         inherited = [it for it in display.summary if (it in CHECK_SUMMARIES) == bool(entry.check)]
         options = {
             key: getattr(display if getattr(entry, key) is None else entry, key, None)
@@ -204,14 +204,20 @@ def _capital(words: str) -> str:
     return words if words == "p-value" else words[0].upper() + words[1:]
 
 
-def points(study: Study, quantity: Quantity, cells: Sequence[Cell]) -> dict[tuple[int, ...], Point]:
+def points(
+    study: Study, quantity: Quantity, cells: Sequence[Cell]
+) -> dict[tuple[int, ...], CellEstimate]:
     """The quantity by cell index. A check has none in the cells that it leaves out."""
     if quantity.check is not None:
         wanted, nan = {cell.index for cell in cells}, math.nan
         return {
-            it.cell.index: Point(it.cell, it.p_value, nan, nan, nan, it.replications, it.failed)
+            it.cell.index: CellEstimate(
+                it.cell, it.p_value, nan, nan, nan, it.replications, it.failed
+            )
             if quantity.summary == "p_value"
-            else Point(it.cell, it.distance, nan, it.lower, it.upper, it.replications, it.failed)
+            else CellEstimate(
+                it.cell, it.distance, nan, it.lower, it.upper, it.replications, it.failed
+            )
             for it in study.results[quantity.check].cells
             if it.cell.index in wanted
         }
@@ -219,25 +225,29 @@ def points(study: Study, quantity: Quantity, cells: Sequence[Cell]) -> dict[tupl
     if quantity.is_exact(study.vectors):
         exact = [float(evaluate(parse(quantity.value).tree, cell.parameters)) for cell in cells]
         exact = [it if math.isfinite(it) else math.nan for it in exact]
-        return {c.index: Point(c, it, 0.0, it, it) for c, it in zip(cells, exact, strict=True)}
+        return {
+            c.index: CellEstimate(c, it, 0.0, it, it) for c, it in zip(cells, exact, strict=True)
+        }
     found = estimates(
         study.data, quantity.value, cells, quantity.summary,
         target=quantity.target, level=quantity.level, probability=quantity.probability,
     )  # fmt: skip
-    drawn = [Point.of(cell, it) for cell, it in zip(cells, found, strict=True)]
+    drawn = [CellEstimate.of(cell, it) for cell, it in zip(cells, found, strict=True)]
     if study.is_constant(quantity):  # a recorded 0 or 1 is no share, and has no interval
         drawn = [p._replace(standard_error=0.0, lower=p.estimate, upper=p.estimate) for p in drawn]
     return {point.cell.index: point for point in drawn}
 
 
-def numbers(named: Sequence[tuple[str, Point]], **more: Sequence[object]) -> pd.DataFrame:
+def numbers(named: Sequence[tuple[str, CellEstimate]], **more: Sequence[object]) -> pd.DataFrame:
     """A row for each quantity and cell."""
     cells, *columns = zip(*(point for _, point in named), strict=True)
     before = {"quantity": [for_plain(name) for name, _ in named]}
-    return cell_table(before, cells, dict(zip(Point._fields[1:], columns, strict=True)) | more)
+    return cell_table(
+        before, cells, dict(zip(CellEstimate._fields[1:], columns, strict=True)) | more
+    )
 
 
-def failures(named: Sequence[tuple[str, Point]]) -> str:
+def failures(named: Sequence[tuple[str, CellEstimate]]) -> str:
     """A line that owns up to failed replications, or nothing."""
     failed = [point for _, point in named if point.failed]
     if not failed:

@@ -13,8 +13,7 @@ from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, in_cell
 from hdlss_sim.formulas.evaluation import evaluate, number
 from hdlss_sim.report.arrangement import MOST_PANELS, groups, is_numeric, separating
-from hdlss_sim.report.quantities import CHECK_SUMMARIES, Quantity, cells_of, quantities
-from hdlss_sim.report.resolving import (
+from hdlss_sim.report.figures.defaults import (
     OF_A_SAMPLE,
     boundary,
     figure_quantities,
@@ -24,6 +23,7 @@ from hdlss_sim.report.resolving import (
     steady,
     x_name,
 )
+from hdlss_sim.report.quantities import CHECK_SUMMARIES, Quantity, cells_of, quantities
 
 Vectors = Mapping[str, bool]
 _USERS_OF = {

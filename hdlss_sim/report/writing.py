@@ -7,6 +7,7 @@ import json
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,20 +15,18 @@ from hdlss_sim.checks.results import CheckResult
 from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.report.drawing.layout import on_sheet
-from hdlss_sim.report.drawing.style import Settings, style_settings
-from hdlss_sim.report.figures import content_of
+from hdlss_sim.report.figures.defaults import all_figures, figure_of
 from hdlss_sim.report.pages.narrative import methods_paragraph
 from hdlss_sim.report.pages.page import failure_rows, render, write_text
 from hdlss_sim.report.quantities import Study
-from hdlss_sim.report.resolving import all_figures, figure_of
 from hdlss_sim.report.tables.csv_file import write_csv
 from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.validation import require_file_names
-from hdlss_sim.report.written import Written
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from hdlss_sim.report.drawing.style import Settings
 
 # No dates, so that the same numbers give the same bytes.
 _SAVING: dict[str, dict[str, Any]] = {
@@ -37,13 +36,41 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 
 
+@dataclass(frozen=True)
+class Written:
+    """`figures` holds each figure's PNG, and `tables` each table's CSV, by name.
+
+    The other formats lie beside them. `check_figures` holds the PNG that shows each check, and
+    `table_blocks` each table as HTML, for an index page. `problems` says what could not be made.
+    """
+
+    page: Path
+    figures: dict[str, Path]
+    check_figures: dict[str, Path]
+    tables: dict[str, Path]
+    table_blocks: dict[str, str]
+    problems: list[str] = field(default_factory=list)
+
+    def moved(self, old: Path, new: Path) -> Written:
+        """The same files, after those under `old` were moved under `new`."""
+        groups: dict[str, Any] = {
+            group: {name: new / it.relative_to(old) for name, it in getattr(self, group).items()}
+            for group in ("figures", "check_figures", "tables")
+        }
+        return replace(self, page=new / self.page.relative_to(old), **groups)
+
+
 def write_report(
     data: xr.Dataset,
     experiment: Experiment,
     results: Mapping[str, CheckResult],
     directory: str | Path,
+    *,
+    ledger: str = "",
 ) -> Written:
     """Write figures/, tables/ and report.html in `directory`, from the dataset alone."""
+    from hdlss_sim.report.drawing.style import style_settings
+
     study, directory = Study(data, experiment, results), Path(directory)
     with located(experiment.origin):
         require_file_names(experiment)
@@ -63,6 +90,7 @@ def write_report(
         title=experiment.title or "Simulation report",
         description=experiment.description,
         results=results,
+        ledger=ledger,
         links={check: f"#figure-{name}" for check, name in of_check.items() if name},
         failures=failure_rows(data),
         figures=shown,
@@ -85,6 +113,9 @@ def _write_figure(
     study: Study, figure: Figure, settings: Settings, folder: Path, name: str
 ) -> dict[str, Any]:
     """Write a figure and its numbers, and return what the page shows of it."""
+    from hdlss_sim.report.drawing.layout import on_sheet
+    from hdlss_sim.report.figures.kinds import content_of
+
     content = content_of(study, figure)
     sheet = on_sheet(content.plot, settings, width=figure.width, inches_high=figure.height)
     folder.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,7 @@ FIGURE_SECONDS = 0.5  # only to order the work
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Reproduced:
     """One experiment's findings without its open dataset, so that a worker can send them back."""
 
     experiment: Experiment
@@ -44,7 +44,7 @@ class Outcome:
 class Ledger:
     """`page` is the index; ledger.csv, ledger.md and a folder for each outcome lie beside it."""
 
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, Reproduced]
     page: Path
 
     @property
@@ -109,7 +109,7 @@ def reproduce(directory: Path, options: Options) -> Ledger:
 @contextmanager
 def _running(
     paths: Mapping[str, Path], directory: Path, options: Options, workers: int
-) -> Iterator[Iterator[tuple[str, Outcome]]]:
+) -> Iterator[Iterator[tuple[str, Reproduced]]]:
     """Whole experiments go to the workers, because judging and drawing take most of the time."""
     tasks = [(name, path, directory.absolute() / name, options) for name, path in paths.items()]
     if workers == 1:
@@ -124,11 +124,11 @@ def _running(
             yield finished
 
 
-def _run(name: str, path: Path, directory: Path, options: Options) -> tuple[str, Outcome]:
+def _run(name: str, path: Path, directory: Path, options: Options) -> tuple[str, Reproduced]:
     with redirect_stderr(_Notes(name)):
         found = run_into(path, directory, options)
     with found.data:
-        return name, Outcome(
+        return name, Reproduced(
             found.experiment, found.results, found.written, found.failures, found.as_expected
         )
 

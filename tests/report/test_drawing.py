@@ -8,7 +8,7 @@ from scipy import stats
 
 from hdlss_sim import InputError, laws, report
 from hdlss_sim.report.drawing.histogram import bars
-from hdlss_sim.report.drawing.phase import Side, zero_curve
+from hdlss_sim.report.drawing.phase import MapAxis, zero_curve
 from hdlss_sim.report.drawing.qq import ordered_uniforms
 
 
@@ -121,7 +121,7 @@ def test_the_scree_threshold_is_near_the_exact_point(center):
 
 
 def test_a_boundary_is_its_zero_curve_and_not_its_pole():
-    side = Side(np.array([1.0, 2.0, 3.0]))
+    side = MapAxis(np.array([1.0, 2.0, 3.0]))
     x, y = zero_curve(lambda x, y: y - 1 / (x - 2.003), side, side).T
     drawn = np.isfinite(x)
     assert drawn.sum() > 100

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy import stats
 
 import hdlss_sim
@@ -12,7 +13,7 @@ from hdlss_sim.checks.judging.values import experiment_of
 from hdlss_sim.experiment import report_schema
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import facets, groups, separating
-from hdlss_sim.report.figures import KINDS, content_of
+from hdlss_sim.report.figures.kinds import KINDS, content_of
 from hdlss_sim.report.quantities import Study
 from hdlss_sim.report.text.naming import Naming
 
@@ -24,7 +25,7 @@ def content(data, **keys):
 
 
 def texts(figure):
-    return [text.get_text() for text in figure.texts]
+    return [text.get_text() for text in figure.findobj(Text)]
 
 
 def test_every_kind_of_the_schema_is_drawn():

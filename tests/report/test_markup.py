@@ -4,6 +4,7 @@ import warnings
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 from hdlss_sim.report.drawing import lettering
 from hdlss_sim.report.drawing.style import styled
@@ -79,7 +80,8 @@ def test_latex_has_balanced_groups_and_no_stray_command(label):
 @given(labels)
 def test_matplotlib_accepts_every_label(label):
     with styled({}), warnings.catch_warnings(action="ignore"):  # a font may lack a character
-        assert lettering.width(lettering.wrapped(label, 9, 30), 9) >= 0
+        text = Figure().text(0, 0, lettering.wrapped(label, "font.size", 30))
+        assert text.get_window_extent().width >= 0
 
 
 @quick

@@ -179,7 +179,7 @@ def test_a_wide_table_is_set_in_parts_that_lose_no_column(data):
     values = [{"value": f"top + {k}", "label": f"estimator number {k}"} for k in range(20)]
     text = report.table(data, values=values).latex("wide")
     assert text.count(r"\begin{longtable}") > 1 and "booktabs,longtable" in text.split("\n")[0]
-    assert all(f"estimator number {k} " in text for k in range(20))
+    assert all(re.search(rf"estimator[ \\]+number[ \\]+{k}\b", text) for k in range(20))
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+SUM(A1)", "-x", "@a", "\t=1", " =1"])

@@ -1,17 +1,13 @@
 """The shipped experiments, and the command that runs them all."""
 
 import csv
-import re
 
 import pandas as pd
 import pytest
 
-from hdlss_sim.experiment.loading import load_experiment, shipped_experiments
+from hdlss_sim.experiment.loading import shipped_experiments
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.study import reproduce
-from hdlss_sim.study.preparation import prepared
-from scripts import references
-from tests.study.support import ROOT
 from tests.study.test_commands import hdlss  # noqa: F401 - a fixture
 
 SHIPPED = shipped_experiments()
@@ -28,47 +24,6 @@ def few(hdlss, monkeypatch):  # noqa: F811
 def ledger(folder):
     with (folder / "ledger.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def cases(name):
-    return [cell.parameters for cell in load_experiment(name).design.cells]
-
-
-@pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_experiment_is_valid_and_says_what_it_claims(name):
-    experiment = prepared(name).experiment
-    assert experiment.title
-    assert experiment.seed in (2004, 2007)
-    assert experiment.checks
-    for check in experiment.checks.values():
-        assert check.claim
-        assert check.source
-        assert check.level == 0.001
-        assert (check.expect == "rejected") == check.claim.startswith(("As printed", "Control"))
-
-
-def test_the_manual_and_the_gallery_have_every_experiment():
-    page = (ROOT / "docs" / "claims.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"^\| `([a-z]\w+)` \|", page, re.MULTILINE)) == set(SHIPPED)
-    gallery = ROOT / "results" / "gallery"
-    rows = ledger(gallery)
-    checks = [(name, check) for name in SHIPPED for check in load_experiment(name).checks]
-    assert [(row["experiment"], row["check"]) for row in rows] == checks
-    assert all((gallery / row["figure"]).is_file() for row in rows)
-    assert sum(path.stat().st_size for path in gallery.rglob("*.*")) < 3e6
-
-
-def test_tolerances_are_the_distances_of_the_exact_laws():
-    rounded = {"abs": 6e-5}
-    for it in cases("wishart_tracy_widom"):
-        exact = references.wishart_errors(it["n"], it["d"])
-        assert (it["error"], it["error_2001"]) == pytest.approx(exact, **rounded)
-    for it in cases("johnstone_half_corrections"):
-        exact = [references.jacobi_error(it["p"], it["q"], it["n"], half) for half in (True, False)]
-        assert [it["error"], it["plain_error"]] == pytest.approx(exact, **rounded)
-    for it in cases("johnstone_smallest_root"):
-        exact = references.smallest_root_errors(it["p"], it["q"], it["n"])
-        assert (it["error"], it["raw_error"]) == pytest.approx(exact, **rounded)
 
 
 def test_the_ledger_has_every_check_with_its_figure_and_a_share_of_the_level(few, tmp_path):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from hdlss_sim.checks.estimates import NORMAL_POINT
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.drawing import lettering
+from hdlss_sim.report.drawing.lettering import wrapped
 from hdlss_sim.report.drawing.plot import Panel, Plot, in_legend, on_one_axes
 from hdlss_sim.report.drawing.style import GUIDE, SHADE, line_style
 from hdlss_sim.report.drawing.ticks import fit_ticks
@@ -124,8 +124,7 @@ def draw_dots(
         ax.plot(curve.y, rows, label=in_legend(curve.label), **style)
         _mark_exceptions(ax, curve, rows, sunk, along="x")
     room = 0.45 * 72 * ax.figure.bbox.width / ax.figure.dpi
-    size = lettering.points("ytick.labelsize")
-    ax.set_yticks(range(len(names)), [lettering.wrapped(name, size, room) for name in names])
+    ax.set_yticks(range(len(names)), [wrapped(name, "ytick.labelsize", room) for name in names])
     ax.tick_params(left=any(names))
     ax.set(xlim=_limits(curves, guides, scale == "log"), ylim=(len(names) - 0.5, -0.5))
 

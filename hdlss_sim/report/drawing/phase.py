@@ -14,8 +14,8 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.drawing import lettering
 from hdlss_sim.report.drawing.curves import padded
+from hdlss_sim.report.drawing.lettering import wrapped
 from hdlss_sim.report.drawing.plot import Panel, Plot, in_legend, on_one_axes
 from hdlss_sim.report.drawing.style import DASHES
 from hdlss_sim.report.drawing.ticks import fit_ticks
@@ -24,7 +24,7 @@ Boundary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Side:
+class MapAxis:
     """The increasing values along one axis. With `names`, they are row numbers of categories."""
 
     values: np.ndarray
@@ -47,15 +47,15 @@ class Side:
 class Map:
     """`z[i, j]` lies at (x[j], y[i]). `marks` are (marker, which cells) by label."""
 
-    x: Side
-    y: Side
+    x: MapAxis
+    y: MapAxis
     z: np.ndarray
     boundaries: Mapping[str, np.ndarray] = field(default_factory=dict)
     marks: Mapping[str, tuple[str, np.ndarray]] = field(default_factory=dict)
 
 
 @np.errstate(all="ignore")
-def zero_curve(function: Boundary, x: Side, y: Side) -> np.ndarray:
+def zero_curve(function: Boundary, x: MapAxis, y: MapAxis) -> np.ndarray:
     """Points where `function` crosses zero, with a row of NaN between separate branches."""
     across, up = np.meshgrid(x.spaced(x.edges, 301), y.spaced(y.edges, 301))
     heights = np.ma.masked_invalid(np.broadcast_to(function(across, up), across.shape))
@@ -103,8 +103,7 @@ def draw_map(ax: Axes, cells: Map, colours: ScalarMappable) -> None:
                 label=label, zorder=1.9,
             )  # fmt: skip
     if cells.y.names:
-        size = lettering.points("ytick.labelsize")
-        ax.set_yticks(cells.y.values, [lettering.wrapped(it, size, 130) for it in cells.y.names])
+        ax.set_yticks(cells.y.values, [wrapped(it, "ytick.labelsize", 130) for it in cells.y.names])
     ax.set(xlim=cells.x.edges[[0, -1]], ylim=cells.y.edges[[0, -1]])
 
 
@@ -132,7 +131,7 @@ def phase_map(
         raise InputError(
             f"z needs a row for each y and a column for each x; its shape is {z.shape}"
         )
-    across, up = Side(np.sort(x), xscale), Side(np.sort(y), yscale)
+    across, up = MapAxis(np.sort(x), xscale), MapAxis(np.sort(y), yscale)
     curves = {name: zero_curve(it, across, up) for name, it in (boundaries or {}).items()}
     colours = colour_scale(z, zlim)
     cells = Map(across, up, z[np.ix_(np.argsort(y), np.argsort(x))], curves)

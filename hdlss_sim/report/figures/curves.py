@@ -13,6 +13,7 @@ from hdlss_sim.formulas.evaluation import number
 from hdlss_sim.report.arrangement import MOST_PANELS, facets, groups, natural_scale, separating
 from hdlss_sim.report.drawing.curves import Curve, Guide, draw_curves, draw_dots
 from hdlss_sim.report.figures.content import Content, plot_of
+from hdlss_sim.report.figures.defaults import MOST_UNASKED_PANELS, x_name
 from hdlss_sim.report.figures.overview import overview
 from hdlss_sim.report.figures.subjects import subject_of
 from hdlss_sim.report.figures.tracing import (
@@ -23,7 +24,6 @@ from hdlss_sim.report.figures.tracing import (
     traced,
 )
 from hdlss_sim.report.quantities import Study, failures, numbers
-from hdlss_sim.report.resolving import MOST_UNASKED_PANELS, x_name
 from hdlss_sim.report.text.markup import for_plain
 from hdlss_sim.report.text.naming import Naming, sentence
 from hdlss_sim.report.text.numerals import MISSING, error_places, with_error

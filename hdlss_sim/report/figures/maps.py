@@ -11,11 +11,11 @@ from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import evaluate
 from hdlss_sim.report.arrangement import facets, groups, is_numeric, natural_scale, separating
-from hdlss_sim.report.drawing.phase import Map, Side, colour_scale, draw_map, zero_curve
+from hdlss_sim.report.drawing.phase import Map, MapAxis, colour_scale, draw_map, zero_curve
 from hdlss_sim.report.figures.content import Content, plot_of
+from hdlss_sim.report.figures.defaults import boundary, figure_quantities, steady
 from hdlss_sim.report.figures.tracing import Measured, named_points
 from hdlss_sim.report.quantities import Study, axis_label, failures, numbers, points
-from hdlss_sim.report.resolving import boundary, figure_quantities, steady
 from hdlss_sim.report.text.naming import Naming, definitions, own_words, sentence
 from hdlss_sim.report.text.numerals import numeral
 
@@ -68,15 +68,15 @@ def map_content(study: Study, figure: Figure, cells: Sequence[Cell], measured: M
     return Content(plot, numbers(named), caption)
 
 
-def _side(cells: Sequence[Cell], name: str, scale: str | None) -> tuple[Side, dict[Any, int]]:
+def _side(cells: Sequence[Cell], name: str, scale: str | None) -> tuple[MapAxis, dict[Any, int]]:
     """An axis, and the place on it of each of the name's values."""
     values: list[Any] = [value for (value,) in groups(cells, [name])]
     if is_numeric(cells[0], name):
         values.sort()
-        side = Side(np.array(values), scale or natural_scale(values))
+        side = MapAxis(np.array(values), scale or natural_scale(values))
     else:
         names = [own_words(name, it) or numeral(it) for it in values]
-        side = Side(np.arange(len(values), dtype=float), names=names)
+        side = MapAxis(np.arange(len(values), dtype=float), names=names)
     return side, {value: place for place, value in enumerate(values)}
 
 

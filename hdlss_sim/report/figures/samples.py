@@ -22,9 +22,9 @@ from hdlss_sim.report.drawing.plot import draw_nothing, failure_note
 from hdlss_sim.report.drawing.qq import draw_qq, quantiles
 from hdlss_sim.report.drawing.scree import draw_scree, leading, threshold_label, wishart_threshold
 from hdlss_sim.report.figures.content import Content, plot_of
+from hdlss_sim.report.figures.defaults import law_in, sample_and_law
 from hdlss_sim.report.figures.overview import overview
-from hdlss_sim.report.quantities import Point, Quantity, Study, points
-from hdlss_sim.report.resolving import law_in, sample_and_law
+from hdlss_sim.report.quantities import CellEstimate, Quantity, Study, points
 from hdlss_sim.report.text.markup import for_figure
 from hdlss_sim.report.text.naming import Naming, counted, definitions, sentence
 
@@ -208,7 +208,7 @@ def _overview(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
         quantity, label, found = Quantity(value), f"Mean of the largest entry of {subject}", {}
         for sample in cell_values(study.data, value, cells):
             mean = checks.estimate(np.fmax.reduce(sample.values, axis=1), failed=sample.failed)
-            found[sample.cell.index] = Point.of(sample.cell, mean)
+            found[sample.cell.index] = CellEstimate.of(sample.cell, mean)
     else:
         quantity = Quantity(value)
         label, found = f"Mean of {subject}", points(study, quantity, cells)

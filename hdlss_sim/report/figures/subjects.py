@@ -15,9 +15,9 @@ from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import number
+from hdlss_sim.report.figures.defaults import figure_quantities
 from hdlss_sim.report.figures.tracing import Index, Measured
-from hdlss_sim.report.quantities import Point, Quantity, Study, axis_label, headings, points
-from hdlss_sim.report.resolving import figure_quantities
+from hdlss_sim.report.quantities import CellEstimate, Quantity, Study, axis_label, headings, points
 from hdlss_sim.report.text.markup import literal
 from hdlss_sim.report.text.naming import Naming, definitions, sentence
 
@@ -48,7 +48,9 @@ class Subject:
         wide = self.figure.kind == "curve" and values.max() > max(10, 300 * values.min()) > 0
         return "log" if wide and values.min() > 0 else "linear"
 
-    def rate(self, quantity: Quantity, line: Sequence[Point], x: Sequence[float]) -> Rate | None:
+    def rate(
+        self, quantity: Quantity, line: Sequence[CellEstimate], x: Sequence[float]
+    ) -> Rate | None:
         """The power law through the points that stand clear of the noise, as a check fits it."""
         fits = self.figure.rate and self.figure.kind == "convergence" and self.scale == "log"
         if not fits or quantity.summary == "p_value":
@@ -144,8 +146,8 @@ def _claim(
 
 
 def _departures(
-    found: dict[Index, Point], target: str, tolerance: str | None
-) -> tuple[dict[Index, Point], bool]:
+    found: dict[Index, CellEstimate], target: str, tolerance: str | None
+) -> tuple[dict[Index, CellEstimate], bool]:
     """The points less the claim, and whether it varies too much for them to show otherwise."""
     gaps, claims, sizes = {}, [], [0.0]
     for index, it in found.items():
@@ -157,10 +159,10 @@ def _departures(
     return gaps, np.nanmax(sizes) < 0.04 * np.ptp(claims)
 
 
-def _central(study: Study, value: str, cells: Sequence[Cell]) -> dict[Index, Point]:
+def _central(study: Study, value: str, cells: Sequence[Cell]) -> dict[Index, CellEstimate]:
     found = {}
     for it in cell_values(study.data, value, cells):
         count = len(it.values)
         low, middle, high = np.quantile(it.values if count else [np.nan], [0.05, 0.5, 0.95])
-        found[it.cell.index] = Point(it.cell, middle, np.nan, low, high, count, it.failed)
+        found[it.cell.index] = CellEstimate(it.cell, middle, np.nan, low, high, count, it.failed)
     return found

@@ -11,14 +11,14 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import OF_A_LAW, number, parse
 from hdlss_sim.report.drawing.curves import Curve
-from hdlss_sim.report.quantities import Point, Quantity
-from hdlss_sim.report.resolving import steady
+from hdlss_sim.report.figures.defaults import steady
+from hdlss_sim.report.quantities import CellEstimate, Quantity
 
 Index = tuple[int, ...]
-Measured = tuple[str, Quantity, dict[Index, Point]]  # a label, and the points that it names
+Measured = tuple[str, Quantity, dict[Index, CellEstimate]]  # a label, and the points that it names
 
 
-def named_points(measured: Sequence[Measured]) -> list[tuple[str, Point]]:
+def named_points(measured: Sequence[Measured]) -> list[tuple[str, CellEstimate]]:
     return [(label, point) for label, _, found in measured for point in found.values()]
 
 
@@ -30,7 +30,7 @@ def noise_floors(
     return np.array(floors, dtype=np.float64).reshape(-1, 2).T
 
 
-def curve_through(found: Sequence[Point], at: Mapping[Index, float], **looks: Any) -> Curve:
+def curve_through(found: Sequence[CellEstimate], at: Mapping[Index, float], **looks: Any) -> Curve:
     ordered = sorted(found, key=lambda point: at[point.cell.index])
     rows = [(at[it.cell.index], it.estimate, it.lower, it.upper, it.failed) for it in ordered]
     x, y, low, high, failed = np.array(rows, dtype=np.float64).T

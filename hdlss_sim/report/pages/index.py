@@ -13,10 +13,10 @@ from hdlss_sim.report.pages.verdicts import brief
 from hdlss_sim.report.tables.csv_file import write_csv
 from hdlss_sim.report.tables.typeset import markdown_rows
 from hdlss_sim.report.text.markup import for_plain, literal
-from hdlss_sim.report.written import Written
+from hdlss_sim.report.writing import Written
 
 
-class Entry(Protocol):
+class Judged(Protocol):
     """What one experiment found, as `study.findings.Findings` has it."""
 
     @property
@@ -27,7 +27,7 @@ class Entry(Protocol):
     def written(self) -> Written | None: ...
 
 
-def write_index(entries: Mapping[str, Entry], directory: str | Path) -> Path:
+def write_index(entries: Mapping[str, Judged], directory: str | Path) -> Path:
     """Write index.html, ledger.csv and ledger.md, and return the page's path.
 
     `entries` maps each experiment's name to its findings. Links are relative to `directory`, and

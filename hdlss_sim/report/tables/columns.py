@@ -1,9 +1,13 @@
-"""The columns of a table, and the headings that they share."""
+"""The columns of a table, the headings that they share, and how wide they are."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from hdlss_sim.report.text.markup import printed_width, words
+
+PADDING = 0.7  # ems between two columns
 
 
 @dataclass(frozen=True)
@@ -14,28 +18,50 @@ class Column:
     entries: list[str]
     is_text: bool = False
 
+    @property
+    def width(self) -> float:
+        """In ems, with its heading broken at spaces."""
+        return max(map(printed_width, [*self.entries, *words(self.headings[-1]), ""]))
 
-class Span(NamedTuple):
+
+class Heading(NamedTuple):
     """A heading over the columns from `start` up to `stop`."""
 
-    heading: str
+    text: str
     start: int
     stop: int
 
 
-def spans(columns: Sequence[Column]) -> list[list[Span]]:
+def spans(columns: Sequence[Column]) -> list[list[Heading]]:
     """The rows of shared headings, from the top down to the one above the columns' own."""
     depth = max(len(it.headings) for it in columns)
     padded = [("",) * (depth - len(it.headings)) + it.headings for it in columns]
     rows = []
     for level in range(1, depth):
-        row: list[Span] = []
+        row: list[Heading] = []
         for above, run in itertools.groupby(it[:level] for it in padded):
             start = row[-1].stop if row else 0
-            row.append(Span(above[-1], start, start + len([*run])))
+            row.append(Heading(above[-1], start, start + len([*run])))
         rows.append(row)
     return rows
 
 
 def body(columns: Sequence[Column]) -> list[tuple[str, ...]]:
     return list(zip(*(column.entries for column in columns), strict=True))
+
+
+def parts(columns: Sequence[Column], stubs: int, ems: float) -> list[list[Column]]:
+    """The columns in runs of at most `ems`, each with the stubs. A group stays whole if it can."""
+
+    def fits(some: Sequence[Column]) -> bool:
+        return sum(it.width + PADDING for it in some) <= ems + PADDING
+
+    left = list(columns[:stubs])
+    found = [left.copy()]
+    for _, alike in itertools.groupby(columns[stubs:], lambda it: it.headings[:-1]):
+        group = list(alike)
+        for run in [group] if fits(left + group) else [[it] for it in group]:
+            if len(found[-1]) > stubs and not fits(found[-1] + run):
+                found.append(left.copy())
+            found[-1] += run
+    return found

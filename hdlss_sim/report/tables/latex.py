@@ -1,133 +1,91 @@
 """A table in booktabs LaTeX, fitted to the text of an ordinary article."""
 
-import itertools
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
-from hdlss_sim.report.tables.columns import Column, body, spans
-from hdlss_sim.report.text.markup import for_latex, for_plain
+from hdlss_sim.report.tables.columns import PADDING, Column, body, parts, spans
+from hdlss_sim.report.text.markup import for_latex, lines_of, printed_width
 
 _LINES_ON_A_PAGE = 42
-_TEXT_WIDTH = 345.0  # points, in the article class at 10 points
-# Of Computer Modern: the em of each size in points, and the width of characters in ems.
-_EMS = {"": 10.0, r"\small": 9.25, r"\footnotesize": 8.5, r"\scriptsize": 7.97}
-_WIDTHS = {
-    character: width
-    for characters, width in (
-        ("^", 0.0), ("\u2009", 0.17), (".,:;[]il", 0.28), (" -fj", 0.34),
-        ("()rst", 0.39), ("cez†", 0.45), ("0123456789/_ago", 0.5), ("bdhknpquvxy", 0.56),
-        ("mMW%", 0.92),
-    )
-    for character in characters
-}  # fmt: skip
-_OTHER_WIDTH = 0.78
-_ESTIMATE = re.compile(r"(\S+) ([(\[].*[)\]])(\$.*\$)?(†?)")
-
-
-@dataclass(frozen=True)
-class _Setting:
-    """`padding` is the points either side of a column. `stacked` puts errors under estimates."""
-
-    size: str
-    padding: int
-    stacked: bool = False
-
-    def lines(self, columns: Sequence[Column], stubs: int) -> list[list[Sequence[str]]]:
-        """The one line of each row, or its two."""
-        if not self.stacked:
-            return [[row] for row in body(columns)]
-        return [
-            [*zip(*((it, "") for it in row[:stubs]), *map(_stack, row[stubs:]), strict=True)]
-            for row in body(columns)
-        ]
-
-    def fits(self, columns: Sequence[Column], stubs: int) -> bool:
-        def width(label: str) -> float:
-            printed = re.sub(r"\^\((.*?)\)", r"\1", for_plain(label)).replace(" × ", "×")
-            ems = sum(_WIDTHS.get(character, _OTHER_WIDTH) for character in printed)
-            return ems * _EMS[self.size] + 2 * self.padding
-
-        lines = [[it.headings[-1] for it in columns], *itertools.chain(*self.lines(columns, stubs))]
-        widths = [max(map(width, labels)) for labels in zip(*lines, strict=True)]
-        for heading, start, stop in itertools.chain(*reversed(spans(columns))):
-            widths[stop - 1] += max(0, width(heading) - sum(widths[start:stop]))
-        return sum(widths) - 2 * self.padding <= _TEXT_WIDTH
-
-
-_PREFERRED = (
-    _Setting("", 6), _Setting(r"\small", 4), _Setting(r"\footnotesize", 3),
-    _Setting("", 6, True), _Setting(r"\small", 4, True), _Setting(r"\footnotesize", 3, True),
-    _Setting(r"\scriptsize", 3), _Setting(r"\scriptsize", 3, True),
-)  # fmt: skip
-_IN_PARTS = _PREFERRED[2]
+_NORMAL_EMS, _SMALL_EMS = 34.5, 41.5  # in the 345 points of a 10-point article
+_NEVER_SPLIT = 8  # columns of values
+_ESTIMATE = re.compile(r"(\S+) ([(\[].*[)\]])(\$.*\$)?([†‡]*)")
 
 
 def latex_table(columns: Sequence[Column], stubs: int, *, title: str, note: str, label: str) -> str:
-    """A float, or a longtable if it is too long for a page. A very wide one is set in parts."""
-    whole = next((it for it in _PREFERRED if it.fits(columns, stubs)), None)
-    setting, parts = (whole, [columns]) if whole else (_IN_PARTS, _parts(columns, stubs))
-    caption = rf"\caption{{{for_latex(title or label)}}}" + rf"\label{{tab:{label}}}" * bool(label)
-    size = rf"{setting.size}\setlength{{\tabcolsep}}{{{setting.padding}pt}}" * bool(setting.size)
-    below = rf"\par\smallskip{{\footnotesize\raggedright {for_latex(note)}\par}}" * bool(note)
-    height = len(columns[0].entries) * (2.2 if setting.stacked else 1) + 3 + len(spans(columns))
-    if height * len(parts) <= _LINES_ON_A_PAGE:
-        tabulars = [_part(part, stubs, setting, "tabular") for part in parts]
+    """A float, or a longtable if it is too long for a page.
+
+    A wide table is set smaller, then with errors under their estimates, and only then in parts.
+    """
+    small = sum(it.width + 1.2 for it in columns) > _NORMAL_EMS
+    stacked = len(parts(columns, stubs, _SMALL_EMS)) > 1
+    if stacked:
+        columns = [_stacked(it, split=place >= stubs) for place, it in enumerate(columns)]
+    whole = len(columns) - stubs <= _NEVER_SPLIT
+    runs = [columns] if whole else parts(columns, stubs, _SMALL_EMS)
+    caption = rf"\caption{{{for_latex(title)}}}" + (rf"\label{{tab:{label}}}" if label else "")
+    size = r"\footnotesize\setlength{\tabcolsep}{3pt}" if small else ""
+    below = rf"\par\smallskip{{\footnotesize\raggedright {for_latex(note)}\par}}" if note else ""
+    if (len(columns[0].entries) + 3 + len(spans(columns))) * len(runs) <= _LINES_ON_A_PAGE:
+        # The box centres a table that is still too wide, so that it uses both margins.
+        tabulars = [
+            f"\\makebox[\\linewidth]{{{_part(it, 'tabular', small, stacked)}}}" for it in runs
+        ]
         lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}[htbp]", r"\centering", caption]
         lines += [size, r"\smallskip", "\n\\par\\medskip\n".join(tabulars), below, r"\end{table}"]
     else:
+        first, *later = runs
         lines = [r"% Needs \usepackage{booktabs,longtable}", r"\begingroup", size]
-        lines += [_part(parts[0], stubs, setting, "longtable", caption + r" \\")]
-        for part in parts[1:]:
-            lines += [r"\addtocounter{table}{-1}", _part(part, stubs, setting, "longtable")]
+        lines += [_part(first, "longtable", small, stacked, caption + r" \\")]
+        for run in later:
+            lines += [r"\addtocounter{table}{-1}", _part(run, "longtable", small, stacked)]
         lines += [below, r"\endgroup"]
     return "\n".join(filter(None, lines)) + "\n"
 
 
-def _stack(entry: str) -> tuple[str, str]:
-    """An estimate, and its error or interval. A power of ten belongs to both."""
-    if not (match := _ESTIMATE.fullmatch(entry)):
-        return entry, ""
-    estimate, error, power, dagger = match.groups("")
-    return estimate + power + dagger, error + power
-
-
-def _parts(columns: Sequence[Column], stubs: int) -> list[Sequence[Column]]:
-    """The columns in runs that fit a page, each with the stubs; a group is kept whole if it can."""
-    left = columns[:stubs]
-    parts = [list(left)]
-    for _, alike in itertools.groupby(columns[stubs:], lambda it: it.headings[:-1]):
-        group = list(alike)
-        for run in [group] if _IN_PARTS.fits([*left, *group], stubs) else [[it] for it in group]:
-            if len(parts[-1]) > stubs and not _IN_PARTS.fits([*parts[-1], *run], stubs):
-                parts.append(list(left))
-            parts[-1] += run
-    return [*parts]
+def _stacked(column: Column, *, split: bool) -> Column:
+    """Two lines for each entry: the estimate, then its error. A power of ten belongs to both."""
+    entries = []
+    for entry in column.entries:
+        match = _ESTIMATE.fullmatch(entry) if split else None
+        estimate, error, power, dagger = match.groups("") if match else (entry, "", "", "")
+        entries += [estimate + power + dagger, error + power]
+    return replace(column, entries=entries)
 
 
 def _part(
-    columns: Sequence[Column], stubs: int, setting: _Setting, environment: str, caption: str = ""
+    columns: Sequence[Column], environment: str, small: bool, stacked: bool, caption: str = ""
 ) -> str:
-    def line(labels: Iterable[str]) -> str:
-        return " & ".join(map(for_latex, labels))
+    widths = [it.width + PADDING for it in columns]
+    spare = max((_SMALL_EMS if small else _NORMAL_EMS - len(columns) / 2) - sum(widths), 0)
+    wanted = [max(printed_width(it.headings[-1]) - it.width, 0) for it in columns]
+    share = min(spare / (sum(wanted) or 1), 1)
+    widths = [width + share * more for width, more in zip(widths, wanted, strict=True)]
+
+    def heading(text: str, start: int, stop: int, side: str) -> str:
+        lines = lines_of(text, sum(widths[start:stop]) - PADDING + 0.01)
+        stack = r" \\ ".join(map(for_latex, lines))
+        return (
+            rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stack}\end{{tabular}}"
+            if lines[1:]
+            else stack
+        )
 
     head = [r"\toprule"]
     for row in spans(columns):
         shared = (
-            rf"\multicolumn{{{stop - start}}}{{c}}{{{for_latex(heading)}}}"
-            for heading, start, stop in row
+            rf"\multicolumn{{{it.stop - it.start}}}{{c}}{{{heading(*it, 'c')}}}" for it in row
         )
-        rules = (rf"\cmidrule(lr){{{it.start + 1}-{it.stop}}}" for it in row if it.heading)
+        rules = (rf"\cmidrule(lr){{{it.start + 1}-{it.stop}}}" for it in row if it.text)
         head += [" & ".join(shared) + r" \\", " ".join(rules)]
+    sides = "".join("l" if it.is_text else "c" if stacked else "r" for it in columns)
+    own = (heading(it.headings[-1], k, k + 1, sides[k]) for k, it in enumerate(columns))
     # The empty group stops a leading parenthesis from being read as an option of the rule above.
-    head += ["{}" + line(it.headings[-1] for it in columns) + r" \\", r"\midrule"]
+    head += ["{}" + " & ".join(own) + r" \\", r"\midrule"]
     if environment == "longtable":
         head = [*filter(None, [caption]), *head, r"\endfirsthead", *head, r"\endhead"]
-    end = r" \\[2pt]" if setting.stacked else r" \\"
-    rows = [" \\\\*\n".join(map(line, it)) + end for it in setting.lines(columns, stubs)]
-    sides = "".join(
-        "l" if it.is_text else "c" if setting.stacked and place >= stubs else "r"
-        for place, it in enumerate(columns)
-    )
+    ends = (r" \\*", r" \\[2pt]") if stacked else (r" \\", r" \\")
+    rows = [" & ".join(map(for_latex, it)) + ends[k % 2] for k, it in enumerate(body(columns))]
     begin = rf"\begin{{{environment}}}{{@{{}}{sides}@{{}}}}"
     return "\n".join([begin, *head, *rows, r"\bottomrule", rf"\end{{{environment}}}"])

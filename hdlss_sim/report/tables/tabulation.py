@@ -9,7 +9,7 @@ from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import key, levels, nested, separating
 from hdlss_sim.report.quantities import (
     CHECK_SUMMARIES,
-    Point,
+    CellEstimate,
     Quantity,
     Study,
     cells_of,
@@ -101,7 +101,7 @@ def _stub(name: str, values: Sequence[Scalar], naming: Naming) -> Column:
 
 
 def _shown(
-    study: Study, quantity: Quantity, found: dict[tuple[int, ...], Point]
+    study: Study, quantity: Quantity, found: dict[tuple[int, ...], CellEstimate]
 ) -> dict[tuple[int, ...], str]:
     if quantity.summary == "verdict":
         series = study.results[str(quantity.check)].series
@@ -112,7 +112,7 @@ def _shown(
     return {i: _text(it, quantity, places) + "†" * bool(it.failed) for i, it in found.items()}
 
 
-def _text(point: Point, quantity: Quantity, places: int | None) -> str:
+def _text(point: CellEstimate, quantity: Quantity, places: int | None) -> str:
     value, error = point.estimate, point.standard_error
     if not math.isfinite(value):
         return MISSING

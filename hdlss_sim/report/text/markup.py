@@ -7,12 +7,14 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from hdlss_sim.report.text import mathematics
 from hdlss_sim.report.text.mathematics import COMMAND_OF, Node, to_tex, to_text
 
 # As in Pandoc, so that "from $5 to $6" and "$5-$6" are prices.
 _FORMULA = re.compile(r"(?<!\\)\$(?!\s)([^$]{1,300})(?<![\s\\])\$(?!\d)")
+_NARROW = " .,:;()[]|/-ijlftr\u2009"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LATEX = {sign: f"\\{sign}" for sign in "#%&_{}"} | {
     "$": r"$\$$",     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}",
@@ -100,3 +102,36 @@ def _latex_character(character: str) -> str:
         return f"\\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
     # XeLaTeX and LuaLaTeX can set any character; pdfLaTeX would stop at this one.
     return rf"\ifdefined\Umathchar {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"
+
+
+@lru_cache(maxsize=4096)
+def printed_width(label: str) -> float:
+    """About how many ems wide the label is in a serif font; seldom less than the truth."""
+
+    def ems(text: str) -> float:
+        return sum(
+            0.33 if it in _NARROW else 0.52 if it.islower() or it.isdigit() else 0.78
+            for it in text.replace("m", "M").replace("w", "W")
+            if not unicodedata.combining(it)
+        )  # fmt: skip
+
+    whole = html.unescape(re.sub("<[^>]*>", "", tagged := for_page(label)))
+    scripts = re.sub("<[^>]*>", "", "".join(re.findall("<su[bp]>.*?</su[bp]>", tagged)))
+    return ems(whole) - 0.3 * ems(scripts)
+
+
+def words(label: str) -> list[str]:
+    """The label cut where a line may break: at spaces, but not in a formula or beside a =."""
+    return re.findall(r"(?:\\\$|\$[^$]*\$| = |[^ ]){1,20} *", for_figure(label))
+
+
+def lines_of(label: str, ems: float) -> list[str]:
+    """The label in lines of at most `ems`, broken after a comma where a short clause follows."""
+    lines = [""]
+    for clause in re.findall(r"(?:\\\$|\$[^$]*\$|.)+?(?:[,;] |$)", for_figure(label)):
+        whole = len(clause) < 32 and printed_width(clause.rstrip()) <= ems
+        for word in [clause] if whole else words(clause):
+            if lines[-1] and printed_width(lines[-1] + word.rstrip()) > ems:
+                lines.append("")
+            lines[-1] += word
+    return [line.rstrip() for line in lines]
