@@ -1,15 +1,29 @@
 """The error that every layer raises for input that it refuses."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 # What users' code may raise to fail one replication; Ctrl-C is not among them.
 FAILURES = (Exception, SystemExit)
 
+# What a terminal or a file would obey or choke on: control codes, overrides of the direction of
+# writing, and halves of characters. Line breaks and tabs are ordinary text.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 class InputError(ValueError):
     """Input that the user can mend. The command line prints it and exits with status 2."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(printable(str(message)))
+
+
+def printable(text: str) -> str:
+    r"""The text with each control character spelt out, as in \x1b."""
+    named = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\v": r"\v"}
+    return CONTROL.sub(lambda found: named.get(found[0], ascii(found[0])[1:-1]), text)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.simulation.sources import Source
 
-_TABLES = ("model", "sweep", "record", "checks", "figures", "tables")
+_TABLES = ("model", "sweep", "let", "record", "checks", "figures", "tables")
 # Keys of checks, figures and tables that mention a name without computing anything from it.
 _MENTIONS = {"as", "x", "y", "rows", "columns", "lines", "claim", "source", "title", "caption"}
 
