@@ -1,12 +1,16 @@
-"""The values of one swept name: a list, or a linear or logarithmic range."""
+"""The values of one swept name, from a list or a range, and how they are written."""
 
 import math
+import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.formulas import rounding
+from hdlss_sim.formulas.evaluation import number, parse
 
 Scalar = float | bool | str
 
@@ -14,7 +18,7 @@ MAX_CELLS = 1_000_000
 _RANGE_KEYS = ("from", "to", "count", "step", "scale")
 
 
-def axis_values(given: Any, *, whole: bool) -> list[Scalar]:
+def axis_values(given: Any, *, whole: bool) -> list[Any]:
     """The values as typed. A range of a `whole` parameter is rounded to whole numbers."""
     if isinstance(given, dict):
         values = _range(given, whole)
@@ -23,23 +27,70 @@ def axis_values(given: Any, *, whole: bool) -> list[Scalar]:
     if not values:
         raise InputError("the list is empty; give at least one value")
     require_alike(values)
-    value, times = Counter(values).most_common(1)[0]
+    value, times = Counter(map(stored, values)).most_common(1)[0]
     if times > 1:
         mend = "lower its count" if isinstance(given, dict) else "remove the duplicate"
         hint = "" if isinstance(value, str | dict) else " (decimals take a point, not a comma)"
-        raise InputError(f"the value {value!r} appears {times} times; {mend}{hint}")
+        raise InputError(f"the value {shown(value)} appears {times} times; {mend}{hint}")
     return values
+
+
+def unquoted(name: str, given: Any) -> Any:
+    """An entry of [sweep], with quoted numbers such as "100" and "1/3" read as numbers."""
+    if name == "cases" and isinstance(given, list) and all(type(it) is dict for it in given):
+        keys = {key for case in given for key in case}
+        columns = {k: iter(unquoted(k, [case[k] for case in given if k in case])) for k in keys}
+        return [{key: next(columns[key]) for key in case} for case in given]
+    if name in ("label", "where", "cases", "row_scale"):
+        return given
+    with suppress(InputError):  # one text that is no number keeps the whole list as it is
+        if isinstance(given, dict):
+            return {key: it if key == "scale" else _number(it) for key, it in given.items()}
+        return [*map(_number, given)] if isinstance(given, list) else _number(given)
+    return given
+
+
+def _number(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if parse(value).names - {"pi"} or re.search(r"\d-\d|True|False", value):  # "1-2" names a group
+        raise InputError("this is text")
+    return number(value, {})
 
 
 def require_alike(values: list[Any]) -> None:
     for value in values:
-        if not isinstance(value, str | bool) and not is_number(value):
-            raise InputError(
-                f"{value!r:.60} is not a finite number, a text, true or false. To vary an entry "
-                'of a list, sweep a name and use it there: s = [2, 4] with spikes = ["s"]'
-            )
+        if not isinstance(value, str | bool | list) and not is_number(value):
+            raise InputError(f"{value!r:.60} is not a finite number, a text, a list, true or false")
     if len({float if is_number(value) else type(value) for value in values}) > 1:
-        raise InputError("the values must be all numbers, all text, or all true and false")
+        raise InputError("the values must be all numbers, all text, all lists, or true and false")
+
+
+def stored(value: Any) -> Scalar:
+    """A swept value as its coordinate holds it. A list becomes text."""
+    if isinstance(value, list):
+        return shown(value)
+    return value if isinstance(value, str | bool) else float(value)
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(shown, value))}]"
+    if not is_number(value):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    short = f"{value:g}"
+    if float(short) != value:
+        return f"{value:.13g}"
+    return short.replace("e+0", "e").replace("e+", "e")
+
+
+def label(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {shown(it)}" for name, it in values.items()) or "the only cell"
+
+
+def in_cell(swept: dict[str, Scalar]) -> str:
+    """The end of a message about one cell."""
+    return f" (in the cell {label(swept)})" if swept else ""
 
 
 def is_number(value: Any) -> bool:
@@ -64,8 +115,12 @@ def _range(given: dict[str, Any], whole: bool) -> list[Any]:
         raise InputError(f"{count:,.0f} values are more than the limit of {MAX_CELLS:,} cells")
     if not count >= 1 or abs(count - round(count)) > 1e-9 * count or (count == 1 and start != stop):
         raise InputError("'count' (2 or more) or 'step' must lead from 'from' to 'to' exactly")
-    grid = (np.geomspace if scale == "log" else np.linspace)(start, stop, round(count))
-    if scale == "linear":
+    if scale == "log":
+        exponents = np.linspace(rounding.log10(start), rounding.log10(stop), round(count))
+        grid = np.array([start, *(rounding.power(10.0, it) for it in exponents[1:-1]), stop])
+        grid = grid[: round(count)]
+    else:
+        grid = np.linspace(start, stop, round(count))
         grid[np.abs(grid) < 1e-14 * max(abs(start), abs(stop))] = 0
     # Rounded, so that .sel(alpha=0.3) finds the value that 0.1 + 0.2 was meant to be.
     values = [float(f"{value:.13g}") for value in grid]

@@ -1,49 +1,31 @@
-"""The [model] table: its keys are checked once, and its formulas resolved in each cell."""
+"""The [model] and [let] tables: their keys, the order of their formulas, and each one's value."""
 
 import ast
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-import numpy as np
-
 from hdlss_sim.errors import InputError, located, suggestion
-from hdlss_sim.experiment.axes import Scalar, is_number
-from hdlss_sim.formulas.evaluation import evaluate, number, outside_calls, parse
+from hdlss_sim.experiment.axes import is_number, shown
+from hdlss_sim.experiment.bound_formula import BoundFormula
+from hdlss_sim.formulas.evaluation import Formula, Values, evaluator, finite, number, parse
+from hdlss_sim.formulas.operations import WORDS, varies_by_processor
+from hdlss_sim.formulas.trees import call_name, nodes_of, outside_calls
 from hdlss_sim.models import MODELS
 from hdlss_sim.models.model import REQUIRED, Parameter
 
 SIZES = ("n", "d", "d_x", "d_y", "p", "q")
 MAX_WHOLE = 10**15
-
-
-@dataclass(frozen=True)
-class BoundFormula:
-    """A formula with its parameters filled in, for a model to call later."""
-
-    text: str
-    values: tuple[tuple[str, Scalar], ...]
-
-    @classmethod
-    def of(cls, text: str, known: dict[str, Scalar]) -> "BoundFormula":
-        formula = parse(text)
-        used = sorted(formula.names & known.keys())
-        return cls(ast.unparse(formula.tree), tuple((name, known[name]) for name in used))
-
-    def at_index(self, j: np.ndarray) -> np.ndarray:
-        return evaluate(parse(self.text).tree, {**dict(self.values), "j": j}) * np.ones(j.shape)
-
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-        from hdlss_sim.formulas.distributions.building import draw_from
-
-        return draw_from(parse(self.text).tree, dict(self.values), rng, shape)
+_DEFERRED = ("random", "entries")  # the model gets these formulas as text, not as values
 
 
 class ModelTable:
     """For a user's model any key is admitted here; its function's signature is checked later."""
 
-    def __init__(self, table: dict[str, Any]) -> None:
+    def __init__(self, table: dict[str, Any], let: Mapping[str, str]) -> None:
+        self.let = let
         kind = table.get("kind")
         self.given = {key: value for key, value in table.items() if key != "kind"}
         self.is_users = callable(kind) or (isinstance(kind, str) and ":" in kind)
@@ -64,10 +46,19 @@ class ModelTable:
             return name in SIZES
         return name in self.declared and self.declared[name].kind == "whole"
 
-    def admit_swept(self, swept: dict[str, list[Scalar]]) -> None:
-        """Check the swept names against the table, and order the formulas by what they need."""
+    def is_parameter(self, name: str) -> bool:
+        """Whether the model is given it."""
+        return name in self.declared or (self.is_users and name not in self.let)
+
+    def admit_swept(self, swept: dict[str, list[Any]]) -> None:
+        """Check the swept names against the tables, and order the formulas by what they need."""
         for name in set(swept) & self.given.keys():
             raise InputError(f"'{name}' is in both [model] and [sweep]; keep one of the two")
+        for name in self.let.keys() & {*swept, *self.given, *self.declared}:
+            raise InputError(
+                f"let.{name}: '{name}' is a parameter already; choose another name, or give the "
+                "parameter its formula under [model]"
+            )
         for name, parameter in self.declared.items():
             if name not in self.given and name not in swept:
                 if parameter.default is REQUIRED:
@@ -75,59 +66,61 @@ class ModelTable:
                     slip = " Check the spelling in [sweep]." if "'" in near else ""
                     raise InputError(f"model.{name} is missing; set it or sweep it.{slip}")
                 self.given[name] = parameter.default
+        self.given |= self.let
         self.names = {*swept, *self.given}
-        # A swept text can be a formula too, if it is a parameter of the model.
-        texts = {k: v if self.is_users or k in self.declared else [] for k, v in swept.items()}
-        self.needs = {k: self._names_in(v) - {k} for k, v in (self.given | texts).items()}
+        for name, text in self.let.items():
+            for used in sorted(parse(text).names - self.names - WORDS.keys()):
+                raise InputError(
+                    f"let.{name}: unknown name '{used}'; [let] takes formulas of parameters. "
+                    + suggestion(used, self.names)
+                )
+        # A swept text is a formula only in a list, or if it is a parameter of the model.
+        typed = {k: v for k, v in swept.items() if self.is_parameter(k) or type(v[0]) is list}
+        formulas = {
+            k: [*_formulas(v)] for k, v in (self.given | dict.fromkeys(swept) | typed).items()
+        }
+        self.needs = {
+            name: {used for it in own for used in it.names & self.names} - {name}
+            for name, own in formulas.items()
+        }
         try:
             self.order = [*TopologicalSorter(self.needs).static_order()]
         except CycleError as error:
             cycle = " and ".join(error.args[1][1:])
+            place = "let" if self.let.keys() & error.args[1] else "model"
             raise InputError(
-                f"model: {cycle} are defined by each other; give one a value"
+                f"{place}: {cycle} are defined by each other; give one a value"
             ) from None
-
-    def resolve(
-        self, swept: dict[str, Scalar], *, only: Iterable[str] | None = None
-    ) -> tuple[dict[str, Scalar], dict[str, Any]]:
-        """The scalars that formulas may use, and the model's parameters.
-
-        With `only`, just those names and what they need are resolved, and limits are not applied.
-        """
-        wanted = self.names if only is None else self._closure(only)
-        known: dict[str, Scalar] = {}
-        model: dict[str, Any] = {}
+        self.sources: dict[str, frozenset[str]] = {}  # the swept names that each depends on
+        self.inexact: set[str] = set()  # those whose last bits can depend on the processor
         for name in self.order:
-            if name not in wanted:
-                continue
-            given = swept[name] if name in swept else self.given[name]
-            try:
-                value = self._value(name, given, known, strict=only is None)
-            except InputError as error:
-                table = "sweep" if name in swept else "model"
-                raise InputError(f"{table}.{name}: {error}") from None
-            if self.is_users or name in self.declared:
-                model[name] = value
-            if isinstance(value, int | float | str):
-                known[name] = value if isinstance(value, bool | str) else float(value)
-        return known, model
+            needs = self.needs[name]
+            self.sources[name] = frozenset({name} & swept.keys()).union(
+                *map(self.sources.get, needs)
+            )
+            calls = [call for it in formulas[name] for call in nodes_of(it.tree, ast.Call)]
+            deferred = name in self.declared and self.declared[name].kind in _DEFERRED
+            own = not deferred and any(varies_by_processor(call_name(it)) for it in calls)
+            if (own or needs & self.inexact) and not self.is_whole(name):
+                self.inexact.add(name)
 
-    def _closure(self, names: Iterable[str]) -> set[str]:
-        if not set(names) <= self.names:
-            return self.names  # so that the message about the unknown name can suggest any
-        return {found for name in names for found in (name, *self._closure(self.needs[name]))}
+    def closure(self, names: Iterable[str]) -> list[str]:
+        """These names and what they need, in order. All if one is unknown, for its message."""
+        wanted = set(names) - WORDS.keys()
+        if not wanted <= self.names:
+            return self.order
+        for name in reversed(self.order):
+            wanted |= self.needs[name] if name in wanted else set()
+        return [name for name in self.order if name in wanted]
 
-    def _names_in(self, value: Any) -> set[str]:
-        if isinstance(value, list):
-            return {name for item in value for name in self._names_in(item)}
-        try:
-            return set(parse(value).names & self.names) if isinstance(value, str) else set()
-        except InputError:
-            return set()  # plain text, or a mistake that resolving will report
-
-    def _value(self, name: str, given: Any, known: dict[str, Scalar], strict: bool) -> Any:
+    def value(self, name: str, given: Any, known: Values, *, strict: bool) -> Any:
+        """The value of what was typed. Limits are applied only if `strict`."""
+        if name in self.let:
+            return evaluator(known).fixed(parse(given).tree)
         if name not in self.declared:
-            value = self._free(given, known) if self.is_users else given
+            if not self.is_users:
+                return _numbers(given, known) if isinstance(given, list) else given
+            value = _free(given, known)
             whole = strict and self.is_whole(name) and is_number(value)
             return whole_number(value, 0) if whole else value
         parameter = self.declared[name]
@@ -147,27 +140,54 @@ class ModelTable:
             case "rows":
                 rows = _typed(given, list, "a list of rows, as in [[1, 0], [0, 1]]")
                 return tuple(_numbers(row, known) for row in rows)
-            case "of_index" if not isinstance(given, str) or "j" not in parse(given).names:
+            case "vector" if isinstance(given, list):
+                return _numbers(given, known)
+            case "vector" | "of_index" if not isinstance(given, str):
                 return _number(given, known)
+            case "vector" | "of_index" if "j" not in parse(given).names:
+                value = finite(given, known) if parameter.kind == "vector" else None
+                return value if isinstance(value, tuple) else number(given, known)
         return BoundFormula.of(_typed(given, str, "a formula in quotation marks"), known)
 
-    def _free(self, given: Any, known: dict[str, Scalar]) -> Any:
-        """A user's parameter. Text is a formula if it names a parameter or is pure arithmetic."""
-        if isinstance(given, list):
-            return [self._free(item, known) for item in given]
-        if not isinstance(given, str):
-            return given if isinstance(given, bool) or is_number(given) else _number(given, known)
-        try:
-            formula = parse(given)
-        except InputError:
-            if "^" in given:
-                raise
-            return given
-        arithmetic = not formula.names and not any(outside_calls(formula.tree))
-        if not arithmetic and not formula.names & known.keys():
-            return given
-        value = number(given, known)
-        return int(value) if value.is_integer() and abs(value) <= MAX_WHOLE else value
+
+def usable(value: Any, given: Any) -> Any:
+    """What formulas see of a parameter: a number, a text, a tuple of numbers, or nothing."""
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, int | float):
+        return math.nan if math.isnan(value) else float(value)  # one NaN, so that cells can match
+    if isinstance(value, list | tuple) and all(isinstance(it, int | float) for it in value):
+        return tuple(map(float, value))
+    return shown(given)
+
+
+def _formulas(given: Any) -> Iterator[Formula]:
+    if isinstance(given, list):
+        yield from (formula for item in given for formula in _formulas(item))
+    elif isinstance(given, str):
+        with suppress(InputError):  # plain text, or a mistake that resolving will report
+            yield parse(given)
+
+
+def _free(given: Any, known: Values) -> Any:
+    """A user's parameter. Text is a formula if it names a parameter or is pure arithmetic."""
+    if isinstance(given, list):
+        return [_free(item, known) for item in given]
+    if not isinstance(given, str):
+        return given if isinstance(given, bool) or is_number(given) else _number(given, known)
+    try:
+        formula = parse(given)
+    except InputError:
+        if "^" in given:
+            raise
+        return given
+    arithmetic = not formula.names and not any(outside_calls(formula.tree))
+    if not arithmetic and not formula.names & known.keys():
+        return given
+    value = finite(given, known)
+    if isinstance(value, float) and value.is_integer() and abs(value) <= MAX_WHOLE:
+        return int(value)
+    return [*value] if isinstance(value, tuple) else value
 
 
 def _typed(given: Any, kind: type, words: str) -> Any:
@@ -176,15 +196,18 @@ def _typed(given: Any, kind: type, words: str) -> Any:
     return given
 
 
-def _number(given: Any, known: dict[str, Scalar]) -> float:
+def _number(given: Any, known: Values) -> float:
     if is_number(given):
         return float(given)
     return number(_typed(given, str, "a finite number or a formula"), known)
 
 
-def _numbers(given: Any, known: dict[str, Scalar]) -> tuple[float, ...]:
+def _numbers(given: Any, known: Values) -> tuple[float, ...]:
+    if isinstance(given, str) and isinstance(whole := finite(given, known), tuple):
+        return whole
     values = []
-    for place, item in enumerate(_typed(given, list, "a list in square brackets"), 1):
+    words = "a list in square brackets (to sweep it, a list of lists, as in [[2], [4, 2]])"
+    for place, item in enumerate(_typed(given, list, words), 1):
         with located(f"entry {place}"):
             values.append(_number(item, known))
     return tuple(values)

@@ -6,10 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PrivateAttr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError
 
 from hdlss_sim.errors import InputError, located
+from hdlss_sim.experiment.axes import unquoted
 from hdlss_sim.experiment.check_schema import Check
+from hdlss_sim.experiment.migration import upgraded
 from hdlss_sim.experiment.report_schema import Figure, Table
 from hdlss_sim.experiment.section import FormulaText, Name, Section, Whole
 from hdlss_sim.experiment.sweep import Design, expand
@@ -23,6 +25,10 @@ def _code(reference: Any) -> Any:
     return reference
 
 
+def _list_as_formula(given: Any) -> Any:
+    return f"[{', '.join(map(str, given))}]" if isinstance(given, list) else given
+
+
 class Experiment(Section):
     """A model, a sweep, what to record, and the claims to check. Make one by `load_experiment`."""
 
@@ -33,6 +39,9 @@ class Experiment(Section):
     sampler: Literal["auto", "full"] = "auto"
     model: dict[Name, Any]
     sweep: dict[Name, Any] = {}
+    let: dict[Name, Annotated[FormulaText, BeforeValidator(_list_as_formula)]] = Field(
+        {}, max_length=1000
+    )
     record: dict[Name, FormulaText] = Field(min_length=1, max_length=1000)
     functions: dict[Name, Annotated[Any, AfterValidator(_code)]] = {}
     checks: dict[str, Check] = {}
@@ -62,7 +71,7 @@ class Experiment(Section):
     @cached_property
     def design(self) -> Design:
         with located(self.origin):
-            return expand(self.model, self.sweep, self.record)
+            return expand(self.model, self.sweep, self.let, self.record)
 
     @classmethod
     def from_dict(
@@ -73,6 +82,17 @@ class Experiment(Section):
         folder: Path | None = None,
         text: str = "",
     ) -> Self:
+        if isinstance(sweep := data.get("sweep"), dict):
+            data = {**data, "sweep": {name: unquoted(name, it) for name, it in sweep.items()}}
+        return cls._validated(data, origin, folder, text)
+
+    @classmethod
+    def from_json(cls, stored: str, *, folder: Path | None = None, text: str = "") -> Self:
+        """The experiment of a stored result, with the meaning that it had when it was run."""
+        return cls._validated(upgraded(json.loads(stored)), "the stored experiment", folder, text)
+
+    @classmethod
+    def _validated(cls, data: Any, origin: str, folder: Path | None, text: str) -> Self:
         try:
             experiment = cls.model_validate(data)
         except ValidationError as error:
@@ -80,10 +100,6 @@ class Experiment(Section):
         experiment._origin, experiment._text = origin, text
         experiment._folder = folder or Path.cwd()
         return experiment
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        return cls.from_dict(json.loads(text), origin="the stored experiment")
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True, exclude_unset=True)

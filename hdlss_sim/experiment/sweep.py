@@ -3,15 +3,25 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from hdlss_sim.errors import InputError, located
-from hdlss_sim.experiment.axes import MAX_CELLS, Scalar, axis_values, require_alike
+from hdlss_sim.errors import InputError, located, suggestion
+from hdlss_sim.experiment.axes import (
+    MAX_CELLS,
+    Scalar,
+    axis_values,
+    label,
+    require_alike,
+    shown,
+    stored,
+)
+from hdlss_sim.experiment.axes import in_cell as in_cell
+from hdlss_sim.experiment.columns import Columns, kept_cells
 from hdlss_sim.experiment.parameters import ModelTable
 from hdlss_sim.experiment.section import checked_name
-from hdlss_sim.formulas.evaluation import WORDS, number, parse
+from hdlss_sim.formulas.operations import WORDS
 
 # xarray's .sel() takes the first three as options, and silently selects nothing by them.
 RESERVED = ("method", "tolerance", "drop", "indexers", "replication", "case", "sampler", *WORDS)
@@ -20,24 +30,37 @@ MAX_DIMENSIONS = 20
 
 @dataclass(frozen=True)
 class Cell:
-    """`parameters` are what a formula may use; `model` is what the model is built from."""
+    """`parameters` are what a formula may use; `model` is what the model is built from.
+
+    A parameter made by a constant or a law differs in its last bits between processors, so a
+    cell's key holds its entry in `recipes`, a digest of its formula and inputs, in its place.
+    """
 
     index: tuple[int, ...]
     swept: dict[str, Scalar]
-    parameters: dict[str, Scalar]
+    parameters: dict[str, Any]
     model: dict[str, Any]
+    recipes: dict[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        return _label(self.swept)
+        return label(self.swept)
+
+    def shown(self, name: str) -> Scalar:
+        """A parameter as a number or a text, to group and label cells by. A list is its text."""
+        value = self.parameters[name]
+        return self.swept.get(name, shown(value)) if isinstance(value, tuple) else value
 
 
 @dataclass(frozen=True)
 class Design:
+    """The cells of a sweep. `cases` has the values of each name along the dimension "case"."""
+
     dimensions: tuple[str, ...]
     coordinates: dict[str, list[Any]]
     cases: dict[str, list[Scalar]]
     cells: list[Cell]
+    sources: dict[str, frozenset[str]]  # the swept names that each parameter depends on
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -48,85 +71,72 @@ class Design:
         groups = (self.cases if name == "case" else [name] for name in self.dimensions)
         return tuple(itertools.chain.from_iterable(groups))
 
+    def moving(self, name: str, cells: Sequence[Cell]) -> frozenset[str]:
+        """The swept names that change, among these cells, in a series along a parameter."""
+        if name in self.swept_names:
+            return frozenset([name])
+        if name not in self.sources:
+            raise InputError(f"'{name}' is not a parameter. {suggestion(name, self.sources)}")
+        names = frozenset(it for it in self.sources[name] if len({c.swept[it] for c in cells}) > 1)
+        if not names:
+            raise InputError(f"'{name}' is not swept, and no swept name that it uses changes here")
+        if len(names) > 1 and not names <= self.cases.keys():
+            raise InputError(
+                f"'{name}' changes with {' and '.join(sorted(names))}; name the one that grows, "
+                "or fix the others with 'where'"
+            )
+        return names
 
-def expand(model: dict[str, Any], sweep: dict[str, Any], recorded: Collection[str]) -> Design:
+
+def expand(
+    model: dict[str, Any], sweep: dict[str, Any], let: dict[str, str], recorded: Collection[str]
+) -> Design:
     """Resolve every cell's parameters. Users' code is neither loaded nor run."""
-    table = ModelTable(model)
-    axes: dict[str, list[dict[str, Scalar]]] = {}
+    table = ModelTable(model, let)
+    axes: dict[str, dict[str, list[Any]]] = {}
     for name, given in sweep.items():
         with located(f"sweep.{name}"):
             if name == "cases":
                 axes["case"] = _cases(given)
             elif name != "where":
-                values = axis_values(given, whole=table.is_whole(name))
-                axes[name] = [{name: value} for value in values]
-    names = [name for axis in axes.values() for name in axis[0]]
-    _check_names(names)
-    size = math.prod(len(axis) for axis in axes.values())
-    if size > MAX_CELLS:
+                axes[name] = {name: axis_values(given, whole=table.is_whole(name))}
+    _check_names([name for axis in axes.values() for name in axis], let, recorded)
+    lengths = {dimension: len(next(iter(axis.values()))) for dimension, axis in axes.items()}
+    if (size := math.prod(lengths.values())) > MAX_CELLS:
         raise InputError(
             f"sweep: {size:,} cells are more than the limit of {MAX_CELLS:,}; "
             "use fewer values, or list the designs under 'cases'"
         )
-    columns = {k: [_stored(point[k]) for point in axis] for axis in axes.values() for k in axis[0]}
-    table.admit_swept(columns)
+    typed = {name: values for axis in axes.values() for name, values in axis.items()}
+    table.admit_swept(typed)
 
-    # A record may take the name of a parameter that the file never mentions, such as `spectrum`.
-    hidden = {*recorded} - {*model, *names}
-    cells = []
-    where = sweep.get("where", "1")
-    with located("sweep.where"):
-        if not isinstance(where, str):
-            raise InputError('must be a formula in quotation marks, as in "p < n"')
-        needed = parse(where).names
-    for index in itertools.product(*(range(len(axis)) for axis in axes.values())):
-        typed = {
-            k: v for i, axis in zip(index, axes.values(), strict=True) for k, v in axis[i].items()
-        }
-        swept = {name: _stored(value) for name, value in typed.items()}
-        try:
-            # A cell that is left out may have impossible parameters, so look only at those needed.
-            known = table.resolve(typed, only=needed)[0] if needed else {}
-            with located("sweep.where"):
-                kept = "where" not in sweep or number(where, known)
-            if kept:
-                known, resolved = table.resolve(typed)
-                parameters = {name: known[name] for name in known if name not in hidden}
-                cells.append(Cell(index, swept, parameters, resolved))
-        except InputError as error:
-            raise InputError(f"{error}{in_cell(swept)}") from None
-    if not cells:
-        raise InputError(f"sweep.where: {where!r} leaves out every cell")
+    # A cell that is left out may have impossible parameters, so those are never resolved.
+    index = kept_cells(table, [*axes.values()], sweep.get("where", "1"))
+    columns = Columns(table, [*axes.values()], index)
+    for name in table.order:
+        columns.add(name)
+    # A record may take the name of a list, a formula of j, or a parameter that is not mentioned.
+    plain = {name for name, it in columns.model.items() if isinstance(it[0], Scalar | int)}
+    hidden = {*recorded} - {*typed, *(plain & model.keys())}
+    known = {name: column for name, column in columns.known.items() if name not in hidden}
+    tables = (
+        _rows(it, columns.count) for it in (columns.swept, known, columns.model, columns.recipes)
+    )
+    cells = [*map(Cell, map(tuple, index.T.tolist()), *tables)]
 
-    cases = {name: columns[name] for name in axes.get("case", [{}])[0]}
-    coordinates = {name: columns.get(name, [*range(len(axes[name]))]) for name in axes}
-    return Design(tuple(axes), coordinates, cases, cells)
+    values = {name: [*map(stored, column)] for name, column in typed.items()}
+    coordinates = {name: values.get(name, [*range(length)]) for name, length in lengths.items()}
+    cases = {name: values[name] for name in axes.get("case", ())}
+    return Design(tuple(axes), coordinates, cases, cells, {it: table.sources[it] for it in known})
 
 
-def in_cell(swept: dict[str, Scalar]) -> str:
-    """The end of a message about one cell."""
-    return f" (in the cell {_label(swept)})" if swept else ""
+def _rows(columns: Mapping[str, list[Any]], count: int) -> Iterable[Any]:
+    if not columns:
+        return itertools.repeat({}, count)
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
-def _label(swept: dict[str, Scalar]) -> str:
-    def shown(value: Scalar) -> str:
-        if isinstance(value, float):
-            short = f"{value:g}"
-            return (
-                short.replace("e+0", "e").replace("e+", "e")
-                if float(short) == value
-                else f"{value:.13g}"
-            )
-        return str(value).lower() if isinstance(value, bool) else value
-
-    return ", ".join(f"{name} = {shown(value)}" for name, value in swept.items()) or "the only cell"
-
-
-def _stored(value: Scalar) -> Scalar:
-    return value if isinstance(value, str | bool) else float(value)
-
-
-def _cases(given: Any) -> list[dict[str, Scalar]]:
+def _cases(given: Any) -> dict[str, list[Any]]:
     if (
         not isinstance(given, list)
         or not given
@@ -139,18 +149,23 @@ def _cases(given: Any) -> list[dict[str, Scalar]]:
     for name in given[0]:
         with located(checked_name(str(name))):
             require_alike([case[name] for case in given])
-    cases = [{name: case[name] for name in given[0]} for case in given]
-    repeated, times = Counter(tuple(case.items()) for case in cases).most_common(1)[0]
+    columns = {name: [case[name] for case in given] for name in given[0]}
+    cases = Counter(zip(*(map(stored, column) for column in columns.values()), strict=True))
+    repeated, times = cases.most_common(1)[0]
     if times > 1:
-        raise InputError(f"the case {dict(repeated)} appears {times} times; remove the duplicate")
-    return cases
+        case = label(dict(zip(columns, repeated, strict=True)))
+        raise InputError(f"the case {case} appears {times} times; remove the duplicate")
+    return columns
 
 
-def _check_names(names: list[str]) -> None:
-    if len(names) > MAX_DIMENSIONS:
+def _check_names(swept: list[str], let: Collection[str], recorded: Collection[str]) -> None:
+    if len(swept) > MAX_DIMENSIONS:
         raise InputError(f"sweep: more than the limit of {MAX_DIMENSIONS} swept names")
-    for name in names:
+    for name in swept:
         if name in (*RESERVED, "kind"):
             raise InputError(f"sweep.{name}: this name is reserved; choose another")
-        if names.count(name) > 1:
+        if swept.count(name) > 1:
             raise InputError(f"sweep.{name}: it is in 'cases' too; keep one of the two")
+    for name in let:
+        if name in (*WORDS, "j", "kind") or name in recorded:
+            raise InputError(f"let.{name}: this name is a record's or is reserved; choose another")

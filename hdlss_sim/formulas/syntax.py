@@ -8,6 +8,7 @@ import warnings
 from functools import lru_cache
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.formulas.spellings import sign_hint
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 100
@@ -17,15 +18,20 @@ _ALLOWED = (
     *(ast.UnaryOp, ast.UAdd, ast.USub, ast.Not, ast.BoolOp, ast.And, ast.Or),
     *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
     *(ast.Call, ast.keyword, ast.Name, ast.Load, ast.Constant),
+    *(ast.IfExp, ast.Subscript, ast.List),
 )
-_GRAMMAR = "formulas have numbers, names, calls, + - * / **, comparisons, and, or, not"
+_GRAMMAR = "formulas have numbers, names, calls, + - * / **, comparisons, and, or, not, if, else"
+_KEYWORDS = ("and", "or", "not", "if", "else", "True", "False")
 _MENDS: dict[type, str] = {
     ast.BitXor: "write ** for a power, not ^",
     ast.BitAnd: "write 'and', not &",
     ast.BitOr: "write 'or', not |",
     ast.Tuple: "a comma only separates arguments; write decimals with a point, as in 0.5",
     ast.Attribute: "a dot after a name (attribute access) is not allowed; write sqrt, not np.sqrt",
-    ast.Subscript: "square brackets are not allowed; write eigenvalue(1), not eigenvalue[1]",
+    ast.Slice: "take one entry, as in v[2], or leave out the largest, as in eigenvalues(skip=2)",
+    ast.FloorDiv: "write floor(a / b), not //",
+    ast.Mod: "write a - b * floor(a / b), not %",
+    ast.In: "write x == 1 or x == 2, not 'in'",
 }
 
 
@@ -75,11 +81,13 @@ def _admit(node: ast.AST, depth: int) -> None:
 
 
 def _cause(line: str, error: Exception) -> str:
+    if hint := sign_hint(line):
+        return hint
     for word in re.findall(r"\w+", line):
-        if keyword.iskeyword(word) and word not in ("and", "or", "not", "True", "False"):
+        if keyword.iskeyword(word) and word not in _KEYWORDS:
             return f"'{word}' is a reserved word; choose another name, such as '{word}_1'"
-    if re.search(r"(?<![<>=!])=(?!=)", line) and "(" not in line:
+    if re.search(r"(?<![<>=!])=(?!=)", re.sub(r"\(.*\)", "", line)):
         return "write == to compare"
-    if re.search(r"\b\d+(\.\d+)? ?(?![eE][-+]?\d|and\b|or\b)[^\W\d]", line):
+    if re.search(r"\b\d+(\.\d+)? ?(?![eE][-+]?\d|(and|or|if|else)\b)[^\W\d]", line):
         return "write * to multiply, as in 2 * d"
     return f"{getattr(error, 'msg', error)}; {_GRAMMAR}"

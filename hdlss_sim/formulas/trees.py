@@ -2,10 +2,11 @@
 
 import ast
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
-from hdlss_sim.formulas.operations import OF_A_LAW, built_in_names
+from hdlss_sim.formulas.operations import EXTREMES, FUNCTIONS, OF_A_LAW, built_in_names
 from hdlss_sim.formulas.syntax import syntax_tree
 
 
@@ -14,10 +15,31 @@ def call_name(node: ast.Call) -> str:
     return node.func.id
 
 
+@lru_cache(maxsize=4096)
 def names_in(tree: ast.AST) -> frozenset[str]:
     nodes = list(ast.walk(tree))
     called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
     return frozenset(n.id for n in nodes if isinstance(n, ast.Name) and id(n) not in called)
+
+
+@lru_cache(maxsize=4096)
+def nodes_of(tree: ast.AST, kind: type) -> tuple[Any, ...]:
+    return tuple(node for node in ast.walk(tree) if isinstance(node, kind))
+
+
+def gives_vector(node: ast.AST, vectors: Collection[str], calls: Collection[str] = ()) -> bool:
+    """Whether the formula gives a vector, if these names and these calls do."""
+    parts: Iterable[ast.AST] = ast.iter_child_nodes(node)
+    match node:
+        case ast.Name(id=name):
+            return name in vectors
+        case ast.List() | ast.Subscript():
+            return isinstance(node, ast.List)
+        case ast.Call(func=ast.Name(id=name), args=args):
+            if name not in (*FUNCTIONS, *OF_A_LAW) and not (name in EXTREMES and len(args) > 1):
+                return name in calls
+            parts = args[name in OF_A_LAW :]
+    return any(gives_vector(part, vectors, calls) for part in parts)
 
 
 def outside_calls(tree: ast.AST) -> Iterator[ast.Call]:

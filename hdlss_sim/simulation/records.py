@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError, located, suggestion
-from hdlss_sim.formulas.evaluation import Formula, Values, arguments, evaluate, parse
+from hdlss_sim.formulas.evaluation import Formula, Values, evaluate, evaluator, parse
 from hdlss_sim.formulas.operations import built_in_names
 from hdlss_sim.formulas.trees import call_name, outside_calls, written_out
 from hdlss_sim.models.population import Layout
@@ -30,7 +30,7 @@ class Call:
 
     @classmethod
     def of(cls, node: ast.Call, values: Values) -> "Call":
-        args, kwargs = arguments(node, values)
+        args, kwargs = evaluator(values).arguments(node)
         # Whole numbers become int, so that a user's function can index with them.
         plain = [
             int(x) if x.is_integer() and abs(x) < 2**53 else x for x in (*args, *kwargs.values())

@@ -53,7 +53,7 @@ def test_a_failed_value_stays_failed(text):
         ("sqr(2)", "sqrt"),
         ("n # rows", "comment"),
         ("entries + 1", "text"),
-        ("wishart_center(n)", r"wishart_center\(n, p\)"),
+        ("wishart_center(n)", r"wishart_center\(n, p"),
         ("(" * 500 + "1" + ")" * 500, "nested"),
         ("-" * 1900 + "1", "nested"),
         ("1+" * 5000 + "1", "longer"),

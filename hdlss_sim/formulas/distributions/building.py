@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -17,7 +17,9 @@ from hdlss_sim.formulas.evaluator import Evaluator, Values, parse
 from hdlss_sim.formulas.operations import WORDS, built_in_names
 from hdlss_sim.formulas.syntax import quoted
 from hdlss_sim.formulas.trees import call_name, names_in, outside_calls, rewritten
+from hdlss_sim.formulas.vectors import Vector
 
+DRAWS_INSIDE = 10**6  # fixed, so that a record's values do not depend on the replications
 MAX_PARTS = 250  # of a formula with its named variables written out
 _FAR_TAIL = 1e-10
 
@@ -31,12 +33,34 @@ def law_from(
     replications: int = 20_000,
     seed: int = 0,
 ) -> Distribution:
-    """The formula's frozen law, with cdf, sf, ppf, isf, pdf, rvs and support.
+    """The frozen law of a law formula.
 
-    A law that cannot be had exactly is refused if `exact`. Otherwise it is simulated from `seed`,
-    finely enough for a sample of `replications`, and its `simulated` is the number of draws.
+    Parameters
+    ----------
+    tree : ast.expr
+        The formula, as `parse(text).tree`.
+    values : mapping
+        The parameters that it uses, by name.
+    let : mapping, optional
+        Named random variables, each as the text of a law formula.
+    exact : bool
+        Refuse a law that is known only by simulation.
+    replications, seed : int
+        Such a law is simulated from `seed`, finely enough for a sample of `replications`.
+
+    Returns
+    -------
+    Distribution
+        With `cdf`, `sf`, `pdf`, `ppf`, `isf`, `rvs` and `support` as in SciPy; `atoms`, the
+        location and mass of each point mass; and `simulated`, its number of draws or 0.
+
+    Examples
+    --------
+    >>> law = law_from(parse("A / (1 + A)").tree, {"n": 3}, {"A": "chi2(n - 1)"})
+    >>> round(float(law.sf(0.5)), 4), law.simulated
+    (0.6065, 0)
     """
-    formula = _bound(tree, values, let or {})
+    formula = bound(tree, values, let or {})
     if not formula.variables:
         raise InputError(
             f"{quoted(ast.unparse(tree))} has no random variable; call a law, as in chi2(n - 1)"
@@ -56,16 +80,27 @@ def law_from(
 
 def law_inside(tree: ast.expr, values: Values) -> Distribution:
     """The law that is the first argument of cdf, sf or quantile."""
-    return law_from(tree, values, exact=True)
+    used = tuple((name, values.get(name)) for name in names_in(tree) - WORDS.keys())
+    if all(isinstance(value, float | int | str | tuple) for _, value in used):
+        return _law_inside(tree, used)
+    if all(value is not None for _, value in used):
+        raise InputError(f"the law {quoted(ast.unparse(tree))} must use parameters alone")
+    return law_from(tree, values)  # which names what is unknown
+
+
+@lru_cache(maxsize=16)
+def _law_inside(tree: ast.expr, values: tuple[tuple[str, Any], ...]) -> Distribution:
+    law = law_from(tree, dict(values))
+    return replace(law, simulated=DRAWS_INSIDE) if isinstance(law, Simulated) else law
 
 
 def draw_from(tree: ast.expr, values: Values, rng: np.random.Generator, shape: Any) -> np.ndarray:
     """Independent draws of the formula, in an array of this shape."""
-    return _bound(tree, values, {})(rng, shape)
+    return bound(tree, values, {})(rng, shape)
 
 
 @dataclass(frozen=True)
-class _Bound:
+class Bound:
     """A formula in which each law call is a name in `variables`, and all else is a number."""
 
     source: ast.expr
@@ -91,7 +126,10 @@ class _Bound:
         return {name: law.rvs(size=shape, random_state=rng) for name, law in self.variables.items()}
 
     def _at(self, inputs: Values) -> Any:
-        return Evaluator({**self.values, **inputs}, law_inside)(self.tree)
+        value = Evaluator({**self.values, **inputs}, law_inside)(self.tree)
+        if isinstance(value, Vector):
+            raise InputError(f"{quoted(ast.unparse(self.source))} is a vector, not one number")
+        return value
 
     def _require(self, defined: np.ndarray) -> None:
         if not defined.all():
@@ -101,16 +139,21 @@ class _Bound:
             )
 
 
-def _bound(tree: ast.expr, values: Values, let: Mapping[str, str]) -> _Bound:
+def bound(tree: ast.expr, values: Values, let: Mapping[str, str]) -> Bound:
     for name in let.keys() & {*values, *WORDS}:
         raise InputError(f"let.{name}: '{name}' is a parameter already; choose another name")
-    whole, calls, names = _written_out(tree, tuple(let.items()))
+    evaluate = Evaluator(values, law_inside)
+    named = []
+    for name, text in let.items():
+        with located(f"let.{name}"):
+            named.append((name, evaluate.decided(parse(text).tree)))
+    whole, calls, names = _written_out(evaluate.decided(tree), tuple(named))
     for name in sorted(names - {*values, *WORDS}):
         raise InputError(
             f"unknown name '{name}'; a law is made of calls, as in normal(), parameters and the "
             f"names under 'let'. {suggestion(name, [*values, *let])}"
         )
-    variables, evaluate = {}, Evaluator(values, law_inside)
+    variables = {}
     for name, call in calls.items():
         try:
             variables[name] = named_law(call_name(call), *evaluate.arguments(call))
@@ -118,15 +161,16 @@ def _bound(tree: ast.expr, values: Values, let: Mapping[str, str]) -> _Bound:
             raise InputError(f"in {quoted(ast.unparse(call))}: {error}") from None
 
     def folded(node: ast.AST) -> ast.expr | None:
-        fixed = isinstance(node, ast.expr) and not names_in(node) & variables.keys()
-        return ast.Constant(float(evaluate(node))) if fixed else None  # type: ignore[arg-type]
+        if not isinstance(node, ast.expr) or names_in(node) & variables.keys():
+            return None
+        return ast.Constant(evaluate.fixed(node))  # type: ignore[arg-type]
 
-    return _Bound(tree, rewritten(whole, folded), variables, values)
+    return Bound(tree, rewritten(whole, folded), variables, values)
 
 
 @lru_cache(maxsize=256)
 def _written_out(
-    tree: ast.expr, let: tuple[tuple[str, str], ...]
+    tree: ast.expr, let: tuple[tuple[str, ast.expr], ...]
 ) -> tuple[ast.expr, dict[str, ast.Call], frozenset[str]]:
     """The tree with `let` put in and each law call named; those calls; and the parameters used."""
     calls: dict[str, ast.Call] = {}
@@ -155,9 +199,9 @@ def _written_out(
             raise InputError(f"written out, the law has more than the limit of {MAX_PARTS} parts")
         return whole
 
-    for name, text in let:
+    for name, formula in let:
         with located(f"let.{name}"):
-            named[name] = checked(parse(text).tree)
+            named[name] = checked(formula)
     whole = checked(tree)
     used = {name: call for name, call in calls.items() if name in names_in(whole)}
     names = names_in(whole).difference(used).union(*map(names_in, used.values()))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.errors import InputError
 from hdlss_sim.formulas.distributions.protocol import Distribution, as_distribution
 from hdlss_sim.formulas.distributions.steps import Mapped, Ratio
 from hdlss_sim.formulas.evaluator import called
 from hdlss_sim.formulas.operations import built_in_names
+from hdlss_sim.formulas.spellings import call_hint
 from hdlss_sim.laws import LAWS
 
 # The three commonest laws are built on scipy.special, which loads a second sooner than scipy.stats.
@@ -107,8 +108,8 @@ def _placed(law: Distribution, loc: float, scale: float) -> Distribution:
 
 COMMON: dict[str, Callable[..., Any]] = {
     "normal": lambda loc=0, scale=1: _placed(Normal(), loc, scale),
-    "chi2": lambda df, loc=0, scale=1: _placed(ChiSquare(df), loc, scale),
-    "beta": lambda a, b, loc=0, scale=1: _placed(Beta(a, b), loc, scale),
+    "chi2": lambda df, *, loc=0, scale=1: _placed(ChiSquare(df), loc, scale),
+    "beta": lambda a, b, *, loc=0, scale=1: _placed(Beta(a, b), loc, scale),
 }
 
 
@@ -116,9 +117,37 @@ def named_law(name: str, args: list[float], kwargs: dict[str, float]) -> Distrib
     """The frozen law of one call: a common one, one of `hdlss_sim.laws`, or one of SciPy's."""
     if not np.isfinite([*args, *kwargs.values()]).all():
         raise InputError("its arguments must be finite")
+    shapes = shape_count(name)
+    if shapes is not None and 0 < len(args) - shapes <= 2:
+        raise InputError(_with_keywords(name, args[:shapes], args[shapes:]))
     make = COMMON.get(name) or LAWS.get(name)
     law = called(name, make, args, kwargs) if make else _from_scipy(name, args, kwargs)
     return as_distribution(law)
+
+
+def shape_count(name: str) -> int | None:
+    """How many arguments come before `loc` and `scale`, if this law takes those as keywords."""
+    if name in COMMON or name in LAWS:
+        return {"chi2": 1, "beta": 2}.get(name)
+    from scipy import stats
+
+    family = getattr(stats, name, None)
+    return family.numargs if isinstance(family, stats.rv_continuous) else None
+
+
+def _with_keywords(name: str, shapes: list[float], rest: list[float]) -> str:
+    def call(**keywords: float) -> str:
+        parts = [*(f"{x:g}" for x in shapes), *(f"{k}={x:g}" for k, x in keywords.items())]
+        return f"{name}({', '.join(parts)})"
+
+    first, last = rest[0], rest[-1]
+    if len(rest) == 1:
+        mend = f"{call(scale=first)} to multiply by {first:g}, or {call(loc=first)} to add it"
+    elif name == "uniform":
+        mend = f"{call(loc=first, scale=last - first)} for the interval from {first:g} to {last:g}"
+    else:
+        mend = f"{call(loc=first, scale=last)} to multiply by {last:g} and add {first:g}"
+    return f"loc and scale must be named; write {mend}"
 
 
 def _from_scipy(name: str, args: list[float], kwargs: dict[str, float]) -> Any:
@@ -130,8 +159,8 @@ def _from_scipy(name: str, args: list[float], kwargs: dict[str, float]) -> Any:
         raise InputError("SciPy's discrete laws are not offered; check a mean or a probability")
     if name not in families:
         known = [*COMMON, *LAWS, *built_in_names(), *families]
-        raise InputError(f"unknown law '{name}'. {suggestion(name, known)}")
-    usage = f"{name}({', '.join(filter(None, [families[name].shapes, 'loc', 'scale']))})"
+        raise InputError(f"unknown law '{name}'. {call_hint(name, known)}")
+    usage = f"{name}({', '.join(filter(None, [families[name].shapes, 'loc=0', 'scale=1']))})"
     try:
         law = families[name](*args, **kwargs)
     except TypeError:

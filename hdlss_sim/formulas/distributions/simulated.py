@@ -46,6 +46,8 @@ class Simulated:
         return float(self.ordered[0]), float(self.ordered[-1])
 
     def cdf(self, x: Any) -> Any:
+        if not np.size(x):  # a formula is tried on no replications before a run
+            return x
         share = self.ordered.searchsorted(x, "right") / self.simulated
         return np.where(np.isnan(x), np.nan, share)[()]
 
@@ -53,11 +55,9 @@ class Simulated:
         return 1 - self.cdf(x)
 
     def ppf(self, q: Any) -> Any:
-        q = np.asarray(q, dtype=np.float64)
-        valid = (q >= 0) & (q <= 1)
-        return np.where(valid, self._draw(np.ceil(np.where(valid, q, 0) * self.simulated)), np.nan)[
-            ()
-        ]
+        valid = np.greater_equal(q, 0) & np.less_equal(q, 1)
+        rank = np.ceil(np.where(valid, q, 0) * self.simulated)
+        return np.where(valid, self._draw(rank), np.nan)[()]
 
     def isf(self, q: Any) -> Any:
         return self.ppf(np.subtract(1, q))

@@ -1,0 +1,46 @@
+"""A formula that a model computes for itself: one of the column's number j, or a law."""
+
+import ast
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hdlss_sim.errors import InputError
+from hdlss_sim.formulas.evaluation import Values, evaluate, parse
+from hdlss_sim.formulas.syntax import quoted
+from hdlss_sim.formulas.vectors import Vector
+
+if TYPE_CHECKING:
+    from hdlss_sim.formulas.distributions.building import Bound
+
+
+@dataclass(frozen=True)
+class BoundFormula:
+    """A formula with its parameters filled in. Its repr is a part of the cell's seed."""
+
+    text: str
+    values: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def of(cls, text: str, known: Values) -> "BoundFormula":
+        formula = parse(text)
+        used = sorted(formula.names & known.keys())
+        return cls(ast.unparse(formula.tree), tuple((name, known[name]) for name in used))
+
+    def at_index(self, j: np.ndarray) -> np.ndarray:
+        value = evaluate(parse(self.text).tree, {**dict(self.values), "j": j})
+        if isinstance(value, Vector):
+            raise InputError(f"{quoted(self.text)} must give one number for each j, not a list")
+        return value * np.ones(j.shape)
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+        return _random(self)(rng, shape)
+
+
+@lru_cache(maxsize=64)
+def _random(formula: BoundFormula) -> "Bound":
+    from hdlss_sim.formulas.distributions.building import bound
+
+    return bound(parse(formula.text).tree, dict(formula.values), {})
