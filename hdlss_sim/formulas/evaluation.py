@@ -12,6 +12,7 @@ from hdlss_sim.formulas.evaluator import Evaluator, Fixed, Formula, Values, pars
 from hdlss_sim.formulas.operations import OF_A_LAW, WORDS, built_in_names  # noqa: F401
 from hdlss_sim.formulas.syntax import quoted
 from hdlss_sim.formulas.trees import call_name, names_in, outside_calls  # noqa: F401
+from hdlss_sim.formulas.vectors import Vector
 
 
 def evaluator(values: Values, **options: Any) -> Evaluator:
@@ -24,6 +25,31 @@ def evaluate(tree: ast.expr, values: Values, call: Callable[[ast.Call], Any] | N
     NaN stays NaN, in comparisons too, unless it is in a branch that is not taken.
     """
     return evaluator(values, call=call)(tree)
+
+
+def replicated(
+    tree: ast.expr, values: Values, count: int, call: Callable[[ast.Call], Any] | None = None
+) -> np.ndarray | Vector:
+    """The formula's value with a row for each of `count` replications, even if it is constant."""
+    value = evaluate(tree, values, call)
+    if not isinstance(value, Vector):
+        return value if np.ndim(value) else np.full(count, value)
+    entries = np.broadcast_to(value.entries, (count, value.entries.shape[-1]))
+    return Vector(entries, value.present, value.zeros, np.broadcast_to(value.at_zero, count))
+
+
+def successes(tree: ast.expr, values: Values, count: int) -> tuple[np.ndarray, float, np.ndarray]:
+    """The formula's values in those of `count` replications in which all of them are finite.
+
+    A vector has a row for each, padded with NaN. With them come the number of a spectrum's zeros
+    that a row leaves out, and what the formula makes of 0 in each row; for a number, 0 and nothing.
+    """
+    value = replicated(tree, values, count)
+    if isinstance(value, Vector):
+        good = ~value.failed
+        return value.filled(np.nan)[good], value.zeros, value.at_zero[good]
+    good = np.isfinite(value)
+    return value if good.all() else value[good], 0.0, np.empty(0)
 
 
 def number(text: str, values: Values) -> float:
@@ -42,8 +68,8 @@ def finite(text: str, values: Values) -> Fixed:
     if not isinstance(value, str) and not np.isfinite(value).all():
         used = {name: values[name] for name in sorted(formula.names & values.keys())}
         shown = [f"{k} = {v:g}" if isinstance(v, float) else f"{k} = {v}" for k, v in used.items()]
-        where = f", where {', '.join(shown)}".replace("= nan", "is undefined") if used else ""
-        raise InputError(f"{quoted(text)} gives {value}, not a finite number{where}")
+        where = f" with {', '.join(shown)}".replace("= nan", "undefined") if used else ""
+        raise InputError(f"{quoted(text)}{where} gives {value}, not a finite number")
     return value
 
 

@@ -7,27 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.formulas.vectors import Vector
 from hdlss_sim.models.samplers import Sampler
 from hdlss_sim.simulation import whereabouts
 from hdlss_sim.simulation.batch import Batch
-from hdlss_sim.simulation.computed import as_batch
+from hdlss_sim.simulation.outputs import Output as Output
 from hdlss_sim.simulation.own_code.loading import describe
-from hdlss_sim.simulation.records import CellRecords
+from hdlss_sim.simulation.records import CellRecords, joined_warnings
 from hdlss_sim.statistics.analysis import Analysis
-
-
-@dataclass(frozen=True)
-class Output:
-    """A stored variable: a record, or one named `part` of it.
-
-    `length` is an estimate for vectors. `zeros` counts the zeros that a spectrum leaves out.
-    """
-
-    record: str
-    vector: bool = False
-    length: int = 1
-    zeros: float = 0.0
-    part: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,7 +45,7 @@ class Simulation:
     identity: str
     seconds: float
     memory: float
-    holds_gil: bool
+    own_model: bool
     undefined: dict[str, str] = field(default_factory=dict)  # why, for each record left out
     centred: bool | None = None
 
@@ -73,17 +60,19 @@ class Simulation:
     @property
     def looped(self) -> bool:
         """Whether Python runs for each replication, so that threads would gain nothing."""
-        return self.holds_gil
+        return self.own_model or self.records.looped
+
+    @property
+    def holds_gil(self) -> bool:
+        return self.looped
 
     def only(self, records: Collection[str]) -> "Simulation":
         """The same draws, with just these records."""
-        kept = {name: record for name, record in self.records.records.items() if name in records}
-        calls = {node: self.records.calls[node] for r in kept.values() for node in r.nodes}
         return replace(
             self,
-            records=replace(self.records, records=kept, calls=calls),
-            outputs={name: it for name, it in self.outputs.items() if it.record in kept},
-            record_keys={name: self.record_keys[name] for name in kept},
+            records=self.records.only(records),
+            outputs={name: it for name, it in self.outputs.items() if it.record in records},
+            record_keys={name: it for name, it in self.record_keys.items() if name in records},
         )
 
     def compute(self, rng: np.random.Generator, start: int, stop: int) -> dict[str, Batch]:
@@ -97,8 +86,11 @@ class Simulation:
                 for batches in found.values():
                     batches.append(Batch(1, {}, {0: describe(draw)}))
             else:
-                for record, result in self.records.compute(Analysis(draw)).items():
-                    found[record].append(as_batch(result, draw.count))
+                of_model = Batch(draw.count, {}, warnings=getattr(draw, "warnings", {}))
+                for record, batch in self.records.compute(Analysis(draw)).items():
+                    if of_model.warnings:
+                        batch = replace(batch, warnings=joined_warnings(of_model, batch))
+                    found[record].append(batch)
         outputs = defaultdict(list)
         for output in self.outputs.values():
             outputs[output.record].append(output)
@@ -111,7 +103,12 @@ class Simulation:
             for row, message in sorted(batch.failures.items()):
                 grouped[record, message].append(start + row)
         return Outcome(
-            {name: batches[it.record].values[it.part] for name, it in self.outputs.items()},
+            {
+                name: batches[it.record].values[it.part]
+                if it.record in batches
+                else np.full((stop - start, 1)[: 1 + it.vector], np.nan)
+                for name, it in self.outputs.items()
+            },
             [Failure(*kind, np.array(rows)) for kind, rows in grouped.items()],
         )
 
@@ -132,9 +129,7 @@ def _settled(batch: Batch, outputs: list[Output]) -> Batch:
             values = np.full((batch.count, 1)[: 1 + output.vector], np.nan)
         settled.values[output.part] = values = np.array(values, dtype=float)
         if batch.failures or not np.isfinite(values).all():
-            rows = values.reshape(len(values), -1)
-            holes = np.isnan(rows[:, :-1]) & ~np.isnan(rows[:, 1:])
-            failed = np.isnan(rows[:, 0]) | np.isinf(rows).any(axis=1) | holes.any(axis=1)
+            failed = Vector.padded(values.reshape(len(values), -1)).failed
             values[failed | batch.failed] = np.nan
             for row in np.flatnonzero(failed).tolist():
                 settled.failures.setdefault(row, "the value is not finite")

@@ -1,70 +1,107 @@
-"""The variables that each record is stored as."""
+"""The variables that each record is stored as. Their dimensions follow from its formula."""
 
 import ast
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.section import checked_name
 from hdlss_sim.experiment.sweep import RESERVED
-from hdlss_sim.formulas.evaluation import Values, call_name, evaluate
-from hdlss_sim.models.population import Layout
-from hdlss_sim.simulation.cell import Output
+from hdlss_sim.formulas.evaluation import Values, evaluate, finite
+from hdlss_sim.formulas.trees import call_name, gives_vector
+from hdlss_sim.formulas.vectors import Vector
 from hdlss_sim.simulation.records import Record
-from hdlss_sim.statistics import STATISTICS
 
 # The shape of each named result of a user's statistic; "" names a lone result.
 Shapes = dict[str, tuple[int, ...]]
 
+_LONGEST_TRIAL = 10**5
 
-def outputs_of(
+
+@dataclass(frozen=True)
+class Output:
+    """A stored variable: a record, or one named `part` of it.
+
+    `length` is an estimate for vectors. `zeros` counts the zeros that a spectrum leaves out.
+    """
+
+    record: str
+    vector: bool = False
+    length: int = 1
+    zeros: float = 0.0
+    part: str = ""
+
+
+class Extent(NamedTuple):
+    """What is known of a statistic's vector before the run."""
+
+    length: int
+    zeros: float = 0.0
+    certain: bool = False
+
+
+def declared_outputs(
     name: str,
     record: Record,
-    parameters: Values,
     shapes: Mapping[str, Shapes],
-    layout: Layout | None,
+    vectors: Collection[str],
+    lists: Collection[str],
 ) -> dict[str, Output]:
-    lengths: dict[str, int] = {}
+    """A record's variables in all cells. The statistics in `vectors` give vectors."""
     for node in record.nodes:
         called = call_name(node)
-        if called not in shapes:
-            if length := STATISTICS[called].length:
-                lengths[ast.unparse(node)] = length(layout) if layout else 1
-        elif "" not in shapes[called]:
-            if node is not record.formula.tree:
-                raise InputError(
-                    f'{called}() returns named numbers; record it alone, as "{called}()", and use '
-                    f"{name}_{next(iter(shapes[called]))} and the others in a check"
-                )
-            return {
-                checked_name(f"{name}_{part}"): Output(
-                    name, bool(shape), max(shape, default=1), part=part
-                )
-                for part, shape in shapes[called].items()
-            }
-        elif shapes[called][""]:
-            lengths[ast.unparse(node)] = shapes[called][""][0]
-    if len(lengths) > 1:
-        raise InputError(f"{' and '.join(lengths)} are vectors; record each by itself")
-    if not lengths:
-        return {name: Output(name)}
-    built_in = "spectrum()" in lengths and "spectrum" not in shapes
-    zeros = layout.d - lengths["spectrum()"] if layout and built_in else 0
-    if zeros:
-        _require_zero_stays(record, parameters)
-    return {name: Output(name, True, max(lengths.values()), zeros=float(zeros))}
+        if "" in (parts := shapes.get(called, {"": ()})):
+            continue
+        if node is not record.formula.tree:
+            raise InputError(
+                f'{called}() returns named numbers; record it alone, as "{called}()", and use '
+                f"{name}_{next(iter(parts))} and the others in a check"
+            )
+        return {
+            checked_name(f"{name}_{part}"): Output(name, bool(it), max(it, default=1), part=part)
+            for part, it in parts.items()
+        }
+    return {name: Output(name, gives_vector(record.formula.tree, lists, vectors))}
 
 
-def _require_zero_stays(record: Record, parameters: Values) -> None:
-    def probe(node: ast.Call) -> np.ndarray:
-        return np.zeros(2) if call_name(node) == "spectrum" else np.array([0.37, 1.9])
+def tried(record: Record, parameters: Values, extents: Mapping[ast.Call, Extent]) -> Extent | None:
+    """The extent of a record's vector, or None for a number. Refuses what cannot be computed."""
+    if not record.nodes and finite(record.formula.text, parameters) == ():
+        raise InputError("the list is empty")
+    if not isinstance(value := _on_stand_ins(record, parameters, extents, []), Vector):
+        return None
+    length = value.entries.shape[-1]
+    if length == _LONGEST_TRIAL:
+        length = max(it.length for it in extents.values())
+    return Extent(length, value.zeros)
 
-    if (evaluate(record.formula.tree, parameters, probe) != 0).any():
+
+def require_zero_stays(
+    record: Record, parameters: Values, extents: Mapping[ast.Call, Extent]
+) -> None:
+    value = _on_stand_ins(record, parameters, extents, [0.37, 1.9])
+    if isinstance(value, Vector) and np.any(value.at_zero != 0):
         raise InputError(
-            "the spectrum's zeros are not stored, so this formula must take 0 to 0; "
-            'record "spectrum()" and transform it in the check or figure'
+            "the spectrum's zeros are not stored, so this formula must take 0 to 0; record the "
+            "spectrum itself and transform it in the check or figure, or reduce it, as by sum()"
         )
+
+
+def _on_stand_ins(
+    record: Record, parameters: Values, extents: Mapping[ast.Call, Extent], rows: list[float]
+) -> np.ndarray | Vector:
+    def stand_in(node: ast.Call) -> np.ndarray | Vector:
+        if node not in extents:
+            return np.array(rows)
+        length, zeros, certain = extents[node]
+        entries = np.outer(rows, 1 + 1 / np.arange(1, min(length, _LONGEST_TRIAL) + 1))
+        whole = certain and length < _LONGEST_TRIAL
+        return Vector(entries, None if whole else entries > 0, zeros)
+
+    return evaluate(record.formula.tree, parameters, stand_in)
 
 
 def require_distinct_names(outputs: Mapping[str, Output], parameters: Collection[str]) -> None:

@@ -2,45 +2,72 @@
 
 import ast
 import inspect
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError, located, suggestion
-from hdlss_sim.formulas.evaluation import Formula, Values, evaluate, evaluator, parse
-from hdlss_sim.formulas.operations import built_in_names
+from hdlss_sim.experiment.axes import shown
+from hdlss_sim.formulas.evaluation import Formula, Values, evaluator, parse, replicated
+from hdlss_sim.formulas.operations import WORDS, built_in_names
+from hdlss_sim.formulas.spellings import call_hint
 from hdlss_sim.formulas.trees import call_name, outside_calls, written_out
+from hdlss_sim.formulas.vectors import Vector
 from hdlss_sim.models.population import Layout
-from hdlss_sim.simulation.computed import Computed
+from hdlss_sim.simulation.batch import Batch
+from hdlss_sim.simulation.computed import as_batch
+from hdlss_sim.simulation.own_code.loading import describe
 from hdlss_sim.simulation.own_code.statistic import UserStatistic
 from hdlss_sim.statistics import STATISTICS
 from hdlss_sim.statistics.analysis import Analysis
 from hdlss_sim.statistics.statistic import Measure
 
+Functions = Mapping[str, Callable[..., Any]]
+
 
 @dataclass(frozen=True)
 class Call:
-    """A statistic with its arguments; equal calls in several records are computed once."""
+    """A statistic with its arguments; equal calls in several records are computed once.
+
+    `methods` names the user's functions that are among the arguments of a built-in statistic.
+    """
 
     name: str
-    args: tuple[float, ...]
-    kwargs: tuple[tuple[str, float], ...]
+    args: tuple[Any, ...]
+    kwargs: tuple[tuple[str, Any], ...]
+    methods: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, node: ast.Call, values: Values) -> "Call":
-        args, kwargs = evaluator(values).arguments(node)
-        # Whole numbers become int, so that a user's function can index with them.
-        plain = [
-            int(x) if x.is_integer() and abs(x) < 2**53 else x for x in (*args, *kwargs.values())
-        ]
-        named = zip(kwargs, plain[len(args) :], strict=True)
-        return cls(call_name(node), tuple(plain[: len(args)]), tuple(named))
+    def of(cls, node: ast.Call, values: Values, functions: Functions) -> "Call":
+        name, known = call_name(node), {it: it for it in functions} | dict(values)
+        args, kwargs = evaluator(known).arguments(node, numbers=False)
+        methods = [it for it in (*args, *kwargs.values()) if it in functions]
+        methods = [] if name in functions else methods
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(plain, value))
+            if isinstance(value, str):
+                return functions[value] if value in methods else value
+            # Whole numbers become int, so that a user's function can index with them.
+            return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+        named = tuple((key, plain(value)) for key, value in kwargs.items())
+        return cls(name, tuple(map(plain, args)), named, tuple(methods))
+
+    def on(self, function: Callable[..., Any], layout: Layout | None) -> Any:
+        """The result of a function that takes the layout and then this call's arguments."""
+        return function(layout, *self.args, **dict(self.kwargs))
 
     def bind(self, layout: Layout) -> Measure:
-        with located(f"{self.name}({', '.join(f'{x:g}' for x in self.args)})"):
-            return STATISTICS[self.name].bind(layout, *self.args, **dict(self.kwargs))
+        try:
+            return self.on(STATISTICS[self.name].bind, layout)
+        except InputError as error:
+            numbers = [shown(it) for it in self.args if not callable(it)]
+            raise InputError(f"{self.name}({', '.join(numbers)}): {error}") from None
 
 
 @dataclass(frozen=True)
@@ -50,31 +77,40 @@ class Record:
     formula: Formula
     nodes: tuple[ast.Call, ...]
 
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def of(tree: ast.expr) -> "Record":
+        formula = parse(ast.unparse(tree))
+        return Record(formula, tuple(outside_calls(formula.tree)))
+
 
 def parse_records(
-    table: Mapping[str, str], functions: Mapping[str, UserStatistic]
+    table: Mapping[str, str], functions: Functions, parameters: Collection[str]
 ) -> dict[str, Record]:
+    """Refuses what is wrong in every cell, even in a branch that none of them takes."""
     records: dict[str, Record] = {}
     for name, text in table.items():
         with located(f"record.{name}"):
             for used in parse(text).names & table.keys() - records.keys():
-                raise InputError(f"'{used}' is not recorded yet; move it above this line")
-            formula = parse(ast.unparse(written_out(parse(text).tree, table)))
-            nodes = tuple(outside_calls(formula.tree))
-            for node in nodes:
+                if used not in functions:
+                    raise InputError(f"'{used}' is not recorded yet; move it above this line")
+            earlier = {it: records[it].formula.text for it in parse(text).names & records.keys()}
+            record = Record.of(written_out(parse(text).tree, earlier))
+            for node in record.nodes:
                 _require_fitting_call(node, functions)
-            records[name] = Record(formula, nodes)
+            _require_known_names(record, functions, [*parameters, *records])
+            records[name] = record
     return records
 
 
-def _require_fitting_call(node: ast.Call, functions: Mapping[str, UserStatistic]) -> None:
+def _require_fitting_call(node: ast.Call, functions: Functions) -> None:
     name, keywords = call_name(node), {str(keyword.arg): 0 for keyword in node.keywords}
     if name not in functions and name not in STATISTICS:
         known = [*STATISTICS, *functions, *built_in_names()]
-        raise InputError(f"unknown statistic '{name}'. {suggestion(name, known)}")
+        raise InputError(f"unknown statistic '{name}'. {call_hint(name, known)}")
     try:
         if name in functions:
-            inspect.signature(functions[name].function).bind("sample", *node.args, **keywords)
+            inspect.signature(functions[name]).bind("sample", *node.args, **keywords)
         else:
             STATISTICS[name].signature.bind(*node.args, **keywords)
     except TypeError as error:
@@ -84,9 +120,27 @@ def _require_fitting_call(node: ast.Call, functions: Mapping[str, UserStatistic]
         ) from None
 
 
+def _require_known_names(record: Record, functions: Functions, known: list[str]) -> None:
+    given = [it for node in record.nodes for it in (*node.args, *(k.value for k in node.keywords))]
+    arguments = {it.id for it in given if isinstance(it, ast.Name)}
+    for name in sorted(record.formula.names - {*known, *WORDS, *(arguments & functions.keys())}):
+        if name in arguments:
+            hint = (
+                f"{suggestion(name, [*known, *functions])} If it is text, write '{name}' in quotes."
+            )
+        elif name in STATISTICS or name in functions:
+            raise InputError(f"a statistic is a call; write {name}(), with its k if any")
+        else:
+            hint = suggestion(name, known)
+        raise InputError(f"unknown name '{name}'. {hint}")
+
+
 @dataclass(frozen=True)
 class CellRecords:
-    """`measures` are bound in advance unless a user's model leaves the layout open."""
+    """The records of one cell. `vectors` names the statistics that give a vector.
+
+    `measures` are bound in advance unless a user's model leaves the layout open.
+    """
 
     records: Mapping[str, Record]
     parameters: Values
@@ -94,16 +148,33 @@ class CellRecords:
     functions: Mapping[str, UserStatistic]
     measures: Mapping[Call, Measure]
     reduced: bool
+    vectors: Collection[str] = ()
 
-    def compute(self, batch: Analysis) -> dict[str, Computed]:
-        results = {call: self._attempt(call, batch) for call in dict.fromkeys(self.calls.values())}
-        with np.errstate(all="ignore"):
-            return {
-                name: self._combine(record, results, batch.draw.count)
-                for name, record in self.records.items()
-            }
+    @property
+    def looped(self) -> bool:
+        """Whether any of them runs Python for each replication."""
+        return any(
+            call.name in self.functions or call.methods or STATISTICS[call.name].looped
+            for call in self.calls.values()
+        )
 
-    def _attempt(self, call: Call, batch: Analysis) -> Computed:
+    def only(self, names: Collection[str]) -> "CellRecords":
+        records = {name: record for name, record in self.records.items() if name in names}
+        calls = {node: self.calls[node] for record in records.values() for node in record.nodes}
+        return replace(self, records=records, calls=calls)
+
+    def compute(self, batch: Analysis) -> dict[str, Batch]:
+        return self.combine(self.measure(batch), batch.draw.count)
+
+    def measure(self, batch: Analysis) -> dict[Call, Batch]:
+        """Each statistic on the batch."""
+        return {call: self._attempt(call, batch) for call in dict.fromkeys(self.calls.values())}
+
+    def combine(self, results: Mapping[Call, Batch], count: int) -> dict[str, Batch]:
+        """Each record, from the statistics."""
+        return {name: self._combined(it, results, count) for name, it in self.records.items()}
+
+    def _attempt(self, call: Call, batch: Analysis) -> Batch:
         """Where a whole batch raises, each replication is tried alone, so only the guilty fail."""
         count = batch.draw.count
         try:
@@ -112,33 +183,49 @@ class CellRecords:
             raise
         except FAILURES as error:
             if count == 1:
-                return Computed({}, {0: error})
-        singles = [self._attempt(call, Analysis(batch.draw.only(i))) for i in range(count)]
-        return Computed.joined(singles, [1] * count)
+                return Batch(1, {}, {0: describe(error)})
+        return Batch.joined(
+            [self._attempt(call, Analysis(batch.draw.only(i))) for i in range(count)]
+        )
 
-    def _statistic(self, call: Call, batch: Analysis) -> Computed:
+    def _statistic(self, call: Call, batch: Analysis) -> Batch:
+        count = batch.draw.count
         if function := self.functions.get(call.name):
-            return function.compute(batch.data, call.args, dict(call.kwargs), reduced=self.reduced)
+            found = function.compute(batch.data, call.args, dict(call.kwargs), reduced=self.reduced)
+            return as_batch(found, count)
         with np.errstate(all="ignore"):
             value = (self.measures.get(call) or call.bind(batch.layout))(batch)
-        return Computed({"": value if np.ndim(value) else np.full(batch.draw.count, value)}, {})
+        return Batch(count, {"": value if np.ndim(value) else np.full(count, value)})
 
-    def _combine(self, record: Record, results: Mapping[Call, Computed], count: int) -> Computed:
-        used = {node: results[self.calls[node]] for node in record.nodes}
-        if record.formula.tree in used:
-            return used[record.formula.tree]
-        errors = {i: error for result in used.values() for i, error in result.errors.items()}
-        if not all(result.values for result in used.values()):
-            return Computed({}, errors)
-        columns = {node: result.values[""].reshape(count, -1) for node, result in used.items()}
-        value: Any = evaluate(record.formula.tree, self.parameters, columns.__getitem__)
-        for column in columns.values():  # a comparison must not hide a statistic that is not finite
-            value = np.where(np.isfinite(column), value, np.nan)
-        vectors = [result.values[""] for result in used.values() if result.values[""].ndim == 2]
-        if not vectors:
-            return Computed({"": np.broadcast_to(value, (count, 1))[:, 0]}, errors)
-        # NaN pads short vectors, so one that the formula made is marked as infinite instead.
-        padding = np.isnan(vectors[0])
-        return Computed(
-            {"": np.where(padding, np.nan, np.where(np.isnan(value), np.inf, value))}, errors
+    def _combined(self, record: Record, results: Mapping[Call, Batch], count: int) -> Batch:
+        if record.nodes == (record.formula.tree,):
+            return results[self.calls[record.nodes[0]]]
+        used = {call: results[call] for call in map(self.calls.__getitem__, record.nodes)}
+        operands = {call: _operand(it, call.name in self.vectors) for call, it in used.items()}
+        value = replicated(
+            record.formula.tree, self.parameters, count, lambda node: operands[self.calls[node]]
         )
+        if isinstance(value, Vector):
+            failed = value.failed
+            value = np.where(failed[:, None], np.nan, value.filled(np.nan))
+        else:
+            failed = ~np.isfinite(value)
+        # A statistic that failed in a branch that was not taken does no harm.
+        failures = {i: text for it in used.values() for i, text in it.failures.items() if failed[i]}
+        return Batch(count, {"": value}, failures, joined_warnings(*used.values()))
+
+
+def _operand(batch: Batch, vector: bool) -> np.ndarray | Vector:
+    """With NaN for each failure, which even a comparison passes on."""
+    values = batch.values.get("", np.full((batch.count, 1)[: 1 + vector], np.nan))
+    if batch.failures:
+        values = np.where(batch.failed, np.nan, values.T).T
+    return Vector.padded(values) if vector else np.where(np.isfinite(values), values, np.nan)
+
+
+def joined_warnings(*batches: Batch) -> dict[int, str]:
+    texts: dict[int, dict[str, None]] = {}
+    for batch in batches:
+        for row, text in batch.warnings.items():
+            texts.setdefault(row, {})[text] = None
+    return {row: "; ".join(own) for row, own in texts.items()}

@@ -1,0 +1,110 @@
+"""Cells in which a record has no value, as an angle has none where there is no signal.
+
+Such a cell holds NaN but has not failed. Checks, figures and tables leave it out, and say so.
+"""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from hdlss_sim.errors import InputError, located
+from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.experiment.simulated_laws import law_note
+from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.formulas.evaluation import evaluator, number, parse
+from hdlss_sim.formulas.trees import names_in
+
+if TYPE_CHECKING:
+    import xarray
+
+Reasons = Mapping[str, Mapping[tuple[int, ...], str]]  # by variable, and then by a cell's index
+
+_MOST_NAMED = 3
+
+
+def defined_cells(data: "xarray.Dataset", value: str, cells: Sequence[Cell]) -> list[Cell]:
+    """Those of the cells in which the formula uses nothing that is undefined."""
+    missing = _missing(_stored(data), value, cells)
+    return [cell for cell in cells if cell.index not in missing]
+
+
+def left_out(data: "xarray.Dataset", value: str, cells: Sequence[Cell]) -> str:
+    """A sentence, with no full stop, on the cells that `defined_cells` drops; empty for none."""
+    missing = _missing(_stored(data), value, cells)
+    if not missing:
+        return ""
+    labels = [cell.label for cell in cells if cell.index in missing]
+    name, reason = next(iter(missing.values()))
+    some = "; ".join(labels[:_MOST_NAMED]) + ("; ..." if len(labels) > _MOST_NAMED else "")
+    verb = "is" if len(labels) == 1 else "are"
+    return (
+        f"{len(labels):,} of {len(cells):,} cells {verb} left out ({some}), because {name} is "
+        f"undefined there{reason and ': '}{reason.partition('; ')[0]}"
+    )
+
+
+def notes(data: "xarray.Dataset", experiment: Experiment) -> list[str]:
+    """What a reader of the result must be told: cells left out, and laws that were simulated."""
+    cells = experiment.design.cells
+    found = [left_out(data, name, cells) for name in _stored(data)]
+    found.append(law_note(experiment, [experiment.to_dict()], cells))
+    return [f"{note}." for note in found if note]
+
+
+def require_some_cell(experiment: Experiment, reasons: Reasons) -> None:
+    """Refuse a record, check, figure or table whose every cell would be left out."""
+    cells = experiment.design.cells
+    for name, own in reasons.items():
+        if len(own) == len(cells):
+            place = name if name in experiment.record else _record_of(name, experiment.record)
+            raise InputError(f"record.{place}: {own[cells[0].index]}{in_cell(cells[0].swept)}")
+    for table in ("checks", "figures", "tables"):
+        for name, section in getattr(experiment, table).items():
+            values = [it.value for it in (section, *getattr(section, "values", ())) if it.value]
+            for value in (it for it in values if _missing(reasons, it, cells)):
+                with located(f"{table}.{name}"):
+                    chosen = [it for it in cells if number(section.where or "1", it.parameters)]
+                    missing = _missing(reasons, value, chosen)
+                    if chosen and len(missing) == len(chosen):
+                        used, reason = missing[chosen[0].index]
+                        raise InputError(f"{used} is undefined in each of its cells. {reason}")
+
+
+def _missing(
+    reasons: Reasons, value: str, cells: Sequence[Cell]
+) -> dict[tuple[int, ...], tuple[str, str]]:
+    """By cell, the name that the formula uses there and that is undefined, with the reason."""
+    formula = parse(value)
+
+    def undefined(names: Iterable[str], cell: Cell) -> list[tuple[str, str]]:
+        return [
+            (name, reasons.get(name, {}).get(cell.index, ""))
+            for name in sorted(names)
+            if cell.index in reasons.get(name, ()) or cell.parameters.get(name) is math.nan
+        ]
+
+    suspects = (cell for cell in cells if undefined(formula.names, cell))
+    taken = ((cell, evaluator(cell.parameters).decided(formula.tree)) for cell in suspects)
+    return {cell.index: it[0] for cell, tree in taken if (it := undefined(names_in(tree), cell))}
+
+
+def _stored(data: "xarray.Dataset") -> Reasons:
+    listed = data.attrs.get("undefined", "[]")
+    return {} if listed == "[]" else _read(listed, data.attrs["experiment"], tuple(data.data_vars))
+
+
+@lru_cache(maxsize=2)
+def _read(listed: str, experiment: str, variables: tuple[str, ...]) -> Reasons:
+    by_record: dict[str, dict[tuple[int, ...], str]] = {}
+    for entry in json.loads(listed):
+        by_record.setdefault(entry["record"], {})[tuple(entry["index"])] = entry["message"]
+    records = json.loads(experiment)["record"]
+    owners = {name: name if name in records else _record_of(name, records) for name in variables}
+    return {name: by_record[record] for name, record in owners.items() if record in by_record}
+
+
+def _record_of(part: str, records: Iterable[str]) -> str:
+    """The record whose statistic returned this named result."""
+    return max((it for it in records if part.startswith(f"{it}_")), key=len, default="")
