@@ -1,5 +1,6 @@
 """Where a cell's samples come from: a built-in population, or a user's function."""
 
+import dis
 import inspect
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -12,19 +13,18 @@ from hdlss_sim.experiment.parameters import SIZES, whole_number
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.models import MODELS
 from hdlss_sim.models.draw import Draw
-from hdlss_sim.models.population import Layout
+from hdlss_sim.models.population import Layout, Population
 from hdlss_sim.models.samplers import Need, Sampler, choose_sampler
 from hdlss_sim.models.samplers.full import FullSampler
-from hdlss_sim.simulation.own_code.loading import UserCode, describe
-from hdlss_sim.simulation.own_code.model import Columns, UserSampler, sides_of
+from hdlss_sim.simulation.own_code.loading import UserCode
+from hdlss_sim.simulation.own_code.model import Columns, UserSampler, modest_width
+from hdlss_sim.simulation.own_code.watching import describe
+
+# The sampler, the layout if it is known before drawing, and what identifies the model.
+Drawer = tuple[Sampler, Layout | None, Any]
 
 _MODEST_ENTRIES = 10**6
 _ATTEMPTS = 8
-
-
-def _modest(n: int) -> int:
-    """Enough columns that reducing them changes the matrix."""
-    return 3 * n + 47
 
 
 def spread(cells: list[Cell]) -> list[Cell]:
@@ -42,21 +42,32 @@ class BuiltInSource:
     def __init__(self, kind: str) -> None:
         self.kind, self.model = kind, MODELS[kind]
         self.parameter_names = [*self.model.parameters]
+        self._last: tuple[Cell, Population] | None = None
 
     def takes(self, name: str) -> bool:
         return name in self.model.parameters
 
-    def sampler(self, cell: Cell, needs: Collection[Need]) -> tuple[Sampler, Layout | None, Any]:
-        """The sampler, the layout if it is known before drawing, and what identifies the model."""
-        population = self.model.population(cell.model)
+    def layout(self, cell: Cell) -> Layout:
+        return self._population(cell).layout
+
+    def _population(self, cell: Cell) -> Population:
+        if not self._last or self._last[0] is not cell:
+            self._last = cell, self.model.population(cell.model)
+        return self._last[1]
+
+    def sampler(self, cell: Cell, needs: Collection[Need], name: str = "auto") -> Drawer:
+        population = self._population(cell)
         # Defaults are left out, so that a model can gain a parameter and keep its streams.
         given = {
-            name: population.rows.entries if name == "entries" else value
-            for name, value in cell.model.items()
-            if value not in ((), self.model.parameters[name].default)
+            key: population.rows.entries if key == "entries" else cell.recipes.get(key, value)
+            for key, value in cell.model.items()
+            if value not in ((), self.model.parameters[key].default)
         }
         key = (self.kind, sorted(given.items()))
-        return choose_sampler(population, needs), population.layout, key
+        return choose_sampler(population, needs, name), population.layout, key
+
+    def centred(self, cell: Cell) -> bool | None:
+        return cell.model["center"]
 
     def trial_draws(self, cell: Cell, count: int) -> Iterator[Draw]:
         """Full draws of the cell, with fewer columns if it has very many."""
@@ -64,7 +75,7 @@ class BuiltInSource:
         sizes = [name for name in (*SIZES[1:], "m") if name in values]
         if n * max(values[name] for name in sizes) > _MODEST_ENTRIES:
             lists = sum(len(value) for value in values.values() if isinstance(value, tuple))
-            values |= {name: min(values[name], _modest(n) + lists) for name in sizes}
+            values |= {name: min(values[name], modest_width(n) + lists) for name in sizes}
             if "steps" in values:
                 values["steps"] = tuple((variance, 1.0) for variance, _ in values["steps"])
         sampler = FullSampler(self.model.population(values))
@@ -74,47 +85,57 @@ class BuiltInSource:
 
 class UserSource:
     def __init__(self, code: UserCode, cells: list[Cell]) -> None:
-        self.code, self.digest = code, code.digest
+        self.code = code
         self._signature = inspect.signature(code.function)
         self.parameter_names = [*self._signature.parameters][1:]
-        self._probe: tuple[Cell, Layout, list[Columns]] | None = None
-        for cell in spread(cells):
-            if found := self._first_success(cell):
-                self._probe = (cell, *found)
-                break
+        self._centred: dict[tuple[int, ...], bool] = {}
+        found = ((cell, self._first_success(cell)) for cell in spread(cells))
+        self._probe = next(((cell, *drawn) for cell, drawn in found if drawn), None)
+        if self._probe:
+            self._require_random(spread(cells))
+        for cell in cells if code.inputs.opened else ():  # it may read another file in each
+            self.layout(cell)
+
+    @property
+    def digest(self) -> str:
+        return self.code.digest
 
     def takes(self, name: str) -> bool:
         parameters = list(self._signature.parameters.values())[1:]
         return any(p.name == name or p.kind is p.VAR_KEYWORD for p in parameters)
 
-    def sampler(self, cell: Cell, needs: Collection[Need]) -> tuple[Sampler, Layout | None, Any]:
+    def sampler(self, cell: Cell, needs: Collection[Need], name: str = "auto") -> Drawer:
         sampler = self._plain(cell)
         if self._probe:
             probed, layout, sides = self._probe
             n = sampler.arguments.get("n", layout.n)
-            if Need.FULL not in needs and any(side.noise is not None for side in sides):
+            noisy = any(side.noise is not None for side in sides)
+            if noisy and Need.FULL not in needs and name != "full":
                 entries = n * sum(side.signals + n for side in sides)
                 sampler = replace(sampler, name="bartlett", entries=entries)
             else:
                 follows_d = isinstance(d := probed.model.get("d"), int) and layout.d >= d > 0
                 growth = cell.model["d"] / d if follows_d else 1
                 sampler = replace(sampler, entries=n * (layout.d + (layout.d_y or 0)) * growth)
-        given = sorted((name, _canonical(value)) for name, value in sampler.arguments.items())
+        if name not in ("auto", sampler.name):
+            raise InputError(
+                f'sampler: your own model cannot be drawn by the {name} sampler here; use "auto"'
+            )
+        given = sorted(
+            (key, cell.recipes.get(key, _canonical(value)))
+            for key, value in sampler.arguments.items()
+        )
         return sampler, None, (self.code.name, given, sampler.center)
 
+    def centred(self, cell: Cell) -> bool | None:
+        """None if the model has never returned anything."""
+        probed = self._probe[1].center if self._probe else None
+        return cell.model.get("center", self._centred.get(cell.index, probed))
+
     def trial_draws(self, cell: Cell, count: int) -> Iterator[Draw]:
-        def shortened(side: Any) -> Any:
-            if not isinstance(side, Columns) or not side.noise:
-                return side
-            return replace(side, noise=min(side.noise, _modest(len(side.signal))))
-
-        def function(rng: np.random.Generator, **arguments: Any) -> Any:
-            result = self.code.function(rng, **arguments)
-            return tuple(map(shortened, sides_of(result)))
-
         if self.sampler(cell, [])[0].entries > 100 * _MODEST_ENTRIES:
             return
-        sampler = replace(self._plain(cell), function=function)
+        sampler = replace(self._plain(cell), modest=True)
         for seed in range(count):
             draw = next(sampler.draws(np.random.default_rng(seed), slice(0, 1)))
             if isinstance(draw, Draw):
@@ -139,27 +160,67 @@ class UserSource:
             ) from None
         if not isinstance(center := cell.model.get("center"), bool | None):
             raise InputError("model.center: must be true or false")
-        return UserSampler(self.code.function, arguments, center)
+        return UserSampler(self.code, arguments, center)
 
     def _first_success(self, cell: Cell) -> tuple[Layout, list[Columns]] | None:
         """A model that only raises is no bad input: its failures are counted when it runs."""
         sampler = self._plain(cell)
         for seed in range(_ATTEMPTS):
             try:
-                sides, again = (sampler.call(np.random.default_rng(seed)) for _ in range(2))
+                with self.code.running():
+                    sides, again = (sampler.call(np.random.default_rng(seed)) for _ in range(2))
                 layout = sampler.layout(sides)
             except (InputError, MemoryError) as error:
                 raise InputError(f"model.kind: {describe(error)}") from None
             except FAILURES:
                 continue
-            pairs = zip(sides, again, strict=False)
-            if not all(np.array_equal(a.signal, b.signal, equal_nan=True) for a, b in pairs):
+            if not _same(sides, again):
                 raise InputError(
                     f"model.kind: {self.code.name} gave different data from the same seed; draw "
                     "every random number from the generator that it is given, not from np.random"
                 )
+            self._centred[cell.index] = layout.center
             return layout, sides
         return None
+
+    def _require_random(self, cells: list[Cell]) -> None:
+        """Refuse a model that seeds a generator of its own, whose replications would be equal."""
+        if not any(map(self._may_vary, cells)):
+            raise InputError(
+                f"model.kind: {self.code.name} gave the same data from different seeds, so its "
+                "replications would not be independent; draw from the generator that it is "
+                "given, and make or seed none of your own"
+            )
+
+    def _may_vary(self, cell: Cell) -> bool:
+        """A fixed design or signal may come from a fixed seed, if something else is random."""
+        sampler, first, used = self._plain(cell), [], False
+        for seed in range(_ATTEMPTS):
+            rng = np.random.default_rng(seed)
+            try:
+                with self.code.running():
+                    sides = sampler.call(rng)
+            except FAILURES:
+                return True
+            if first and not _same(first, sides):
+                return True
+            first = sides
+            used |= rng.bit_generator.state != np.random.default_rng(seed).bit_generator.state
+        if any(side.noise for side in first):
+            return used or not self._replaces_generator()
+        # Counts of rare events can be the same in a few draws.
+        return used and all(len(np.unique(side.signal)) <= 2 for side in first)
+
+    def _replaces_generator(self) -> bool:
+        code = getattr(self.code.function, "__code__", None)
+        steps = dis.get_instructions(code) if code and code.co_argcount else ()
+        name = next(iter(self._signature.parameters))
+        return any(step.opname.startswith("STORE_") and step.argval == name for step in steps)
+
+
+def _same(sides: list[Columns], others: list[Columns]) -> bool:
+    pairs = zip(sides, others, strict=False)
+    return all(np.array_equal(a.signal, b.signal, equal_nan=True) for a, b in pairs)
 
 
 def _canonical(value: Any) -> Any:
@@ -169,3 +230,12 @@ def _canonical(value: Any) -> Any:
 
 
 Source = BuiltInSource | UserSource
+
+
+def one_draw(source: Source, cell: Cell, *, reduced: bool) -> Any:
+    """One replication of the cell at its true size, or None if that is very large or fails."""
+    sampler = source.sampler(cell, [Need.SMALL if reduced else Need.FULL])[0]
+    if sampler.entries > 100 * _MODEST_ENTRIES:
+        return None
+    draw = next(sampler.draws(np.random.default_rng(0), slice(0, 1)))
+    return None if isinstance(draw, BaseException) else draw

@@ -74,7 +74,7 @@ def test_the_small_sample_has_n_uncentred_rows():
 )
 @pytest.mark.parametrize("false", [lambda s: s.x[0, 2], lambda s: np.abs(s.x).sum()])
 def test_a_false_promise_of_invariance_is_refused(model, false):
-    with pytest.raises(InputError, match=r"functions\.f: f is declared invariant"):
+    with pytest.raises(InputError, match=r"functions\.f: it is declared invariant"):
         own(statistic(invariant=True)(false), model)
 
 

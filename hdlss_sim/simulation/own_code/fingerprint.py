@@ -1,132 +1,217 @@
-"""A digest of a live function: its code, and the constants and helpers that it uses."""
+"""A digest of a function: its code, and the constants, helpers and modules that it uses."""
 
+import dis
 import hashlib
-import pickle
+import math
 import sys
-import sysconfig
 from collections.abc import Iterator
-from functools import lru_cache, partial
-from pathlib import Path
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
+from importlib.util import resolve_name
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-_INSTALLED = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[2]), "<frozen")
+from hdlss_sim.errors import FAILURES
+from hdlss_sim.simulation.own_code.excerpt import INDIRECT
+from hdlss_sim.simulation.own_code.ownership import is_users, library_mark, source_of
+
+# The files that a function names are taken for its inputs, unless it has one of these words.
+_WRITING = ("write", "save", "dump", "touch", "unlink", "to_csv", "to_parquet", "to_netcdf")
+_WRITING_MODES = {"w", "wb", "w+", "a", "ab", "a+", "x", "xb"}
+_RANDOM = {"random", "default_rng", "RandomState", "choice", "shuffle", "qmc"}
 
 
-def is_users(file: str) -> bool:
-    """Whether a source file is the user's own, as against an installed library's."""
-    return not (file.startswith(_INSTALLED) or "-packages" in file or file.endswith(".pyx"))
+class Survey:
+    """A walk over all that a function refers to. What it meets is prepared to travel by value.
 
-
-def fingerprint(value: Any, *, folder: Path | None = None) -> str:
-    """Whatever is met on the way is also prepared to travel to workers by value.
-
-    For code from files in a `folder`, whose text is hashed apart, only the data count. The digest
-    is then the same wherever the folder lies, and in any version of Python.
+    `folder` is given for code from files, whose text is hashed apart. Then only the data count,
+    and only to seven digits, so that `digest` is the same on any processor and in any folder.
+    `imports` are the modules that functions import when called, and `texts` may be files' names.
+    `random` says that it may draw random numbers of its own.
     """
-    digest = hashlib.sha256()
-    for part in _parts(value, {}, ()):
-        if isinstance(part, CodeType):
-            digest.update(b"" if folder else fingerprint(_instructions(part)).encode())
-        else:
-            text = str(part).replace(str(folder), "") if folder else str(part)
-            digest.update(repr((type(part).__name__, text)).encode())
-    return digest.hexdigest()
+
+    def __init__(self, function: object, folder: Path | None = None) -> None:
+        self.imports: set[str] = set()
+        self.texts: set[str] = set()
+        self.random = False
+        self._folder = folder
+        self._library_mark = lru_cache(library_mark)
+        digest = hashlib.sha256()
+        for part in self._parts(function):
+            digest.update(repr((type(part).__name__, self._shown(part))).encode())
+        self.digest = digest.hexdigest()
+
+    def _shown(self, part: object) -> object:
+        if not self._folder:
+            return str(part)
+        if isinstance(part, float) and part and math.isfinite(part):
+            return part > 0, round(1e7 * math.log(abs(part)))
+        return str(part).replace(str(self._folder), "")
+
+    def _parts(self, function: object) -> Iterator[object]:
+        seen: dict[Any, tuple[int, object]] = {}  # each is kept alive, so its id is not used again
+        # The names in the function that refers to a value select from it, if it is a module.
+        pending: list[tuple[Any, tuple[str, ...]]] = [(function, ())]
+        while pending:
+            value, names = pending.pop()
+            if value is None or isinstance(value, int | float | str | bytes | PurePath):
+                yield value
+                continue
+            key = (id(value), names if isinstance(value, ModuleType) else None)
+            if key in seen:
+                yield f"again {seen[key][0]}"
+                continue
+            if not isinstance(value, tuple):
+                seen[key] = len(seen), value
+            if isinstance(value, FunctionType):
+                names = _names(value.__code__)
+            self.random |= isinstance(value, np.random.Generator | np.random.RandomState)
+            contents = self._contents(value, names)
+            yield f"{type(value).__name__} {len(contents)}"
+            pending += [(part, names) for part in contents]
+
+    def _contents(self, value: Any, names: tuple[str, ...]) -> list[Any]:
+        match value:
+            case list() | tuple():
+                return [*value]
+            case set() | frozenset():
+                return sorted(value, key=repr)
+            case dict():
+                return [*value.items()]
+            case np.ndarray() | np.generic():
+                return [str(value.dtype), value.shape, *self._numbers(np.asarray(value))]
+            case CodeType():
+                return [] if self._folder else [value.co_code, value.co_consts, value.co_names]
+            case partial():
+                return [value.func, value.args, value.keywords]
+            case MethodType():
+                return [value.__func__, value.__self__]
+            case property():
+                return [value.fget]
+            case cached_property():
+                return [value.func]
+            case ModuleType() if _is_own(value.__name__, value):
+                return _selected(vars(value), names)
+            case ModuleType():
+                return [value.__name__, self._library_mark(value.__name__)]
+            case FunctionType() if is_users(value.__code__.co_filename):
+                return self._of_function(value, names)
+            case _ if not isinstance(value, type) and hasattr(value, "__wrapped__"):
+                _ready_wrapper(value)
+                return [value.__wrapped__]
+            case type() if _is_own(value.__module__):
+                members = vars(value).items()
+                kept = [v for k, v in members if k[:2] != "__" or isinstance(v, FunctionType)]
+                return [value.__bases__, kept]
+            case FunctionType() | type():
+                home = str(value.__module__)
+                return [home, value.__qualname__, self._library_mark(home)]
+        if _is_own(type(value).__module__) and hasattr(value, "__dict__"):
+            return [type(value), vars(value)]
+        if value is np.random.random.__self__:  # type: ignore[attr-defined]
+            return []  # NumPy's global generator, which each of SciPy's laws holds
+        try:
+            recipe = value.__reduce_ex__(4)
+            return [[*part] if isinstance(part, Iterator) else part for part in recipe]
+        except Exception:  # an open file or a lock holds nothing that a result could depend on
+            return []
+
+    def _numbers(self, array: np.ndarray) -> list[Any]:
+        if array.dtype.kind == "O":
+            return array.ravel().tolist()
+        if not self._folder or array.dtype.kind not in "fc":
+            return [hashlib.sha256(array.tobytes()).digest()]
+        entries = np.nan_to_num((array.real + array.imag / 3).ravel(), posinf=1, neginf=-1)
+        largest = float(np.abs(entries).max(initial=0))
+        mixed = np.dot(entries / (largest or 1), np.sin(np.arange(1, entries.size + 1)))
+        return [largest, round(1e7 * float(mixed) / math.sqrt(entries.size or 1))]
+
+    def _of_function(self, function: FunctionType, names: tuple[str, ...]) -> list[Any]:
+        _is_own(function.__module__)
+        code = function.__code__
+        used = _selected(function.__globals__, names)
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # it has no value yet
+                used.append((name, cell.cell_contents))
+        self.random |= not _RANDOM.isdisjoint(names)
+        texts = {*_constants(code)}
+        if not texts & _WRITING_MODES and not any(name.startswith(_WRITING) for name in names):
+            values = (*(value for _, value in used), *(function.__defaults__ or ()))
+            self.texts |= texts | {str(v) for v in values if isinstance(v, str | PurePath)}
+        imported = [*_imported(code, function.__globals__)]
+        self.imports |= {*imported}
+        modules = [sys.modules[name] for name in imported]
+        defaults = function.__defaults__, function.__kwdefaults__
+        return [code, defaults, vars(function), used, modules]
 
 
-def _instructions(code: CodeType) -> tuple[Any, ...]:
-    return code.co_code, code.co_consts, code.co_names
+def _is_own(name: Any, module: ModuleType | None = None) -> bool:
+    """Whether the module is the user's. If so, it travels to workers by value from now on."""
+    module = module or sys.modules.get(name)
+    if module is None or name == "__main__" or sys.modules.get(name) is not module:
+        return True
+    folders = () if vars(module).get("__file__") else vars(module).get("__path__", ())
+    own = bool(source_of(module)) or any(is_users(f"{folder}/_") for folder in folders)
+    if own:
+        cloudpickle.register_pickle_by_value(module)
+    return own
+
+
+def _ready_wrapper(wrapper: Any) -> None:
+    """Empty the caches around a user's function, which may hold what it read before an edit."""
+    if hasattr(wrapper, "cache_parameters") and _is_own(wrapper.__module__):
+        wrapper.cache_clear()
+        again = _cached_again, (wrapper.__wrapped__, wrapper.cache_parameters())
+        wrapper.__reduce_ex__ = lambda protocol: again  # it would be pickled by name
+    elif hasattr(wrapper, "recompile") and _is_own(wrapper.__module__):
+        # numba's files on disk freeze constants and helpers, and notice no edit in other files.
+        wrapper._cache.disable()
+        if wrapper.stats.cache_hits:
+            wrapper.stats.cache_hits.clear()
+            wrapper.recompile()
 
 
 def _cached_again(function: Any, options: dict[str, Any]) -> Any:
     return lru_cache(**options)(function)
 
 
-def _own_module(name: Any) -> bool:
-    module = sys.modules.get(name)
-    if module is None or name == "__main__":
-        return True
-    file = getattr(module, "__file__", None)
-    if not file or not is_users(file):
-        return False
-    cloudpickle.register_pickle_by_value(module)
-    return True
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
 
 
 def _names(code: CodeType) -> tuple[str, ...]:
-    inner = (name for c in code.co_consts if isinstance(c, CodeType) for name in _names(c))
-    return tuple(sorted({*code.co_names, *inner}))
+    return tuple(sorted({name for part in _nested(code) for name in part.co_names}))
 
 
-def _parts(value: Any, seen: dict[Any, Any], names: tuple[str, ...]) -> Iterator[Any]:
-    """`names` are those in the function that refers to `value`; they select from a module."""
-    if value is None or isinstance(value, int | float | complex | str | bytes | Path | CodeType):
-        yield value
-        return
-    key = (id(value), names if isinstance(value, ModuleType) else None)
-    if key not in seen:
-        seen[key] = value  # kept alive, so that its id is not used again
-        if isinstance(value, FunctionType):
-            names = _names(value.__code__)
-        yield type(value).__name__
-        for part in _contents(value, names):
-            yield from _parts(part, seen, names)
+def _constants(code: CodeType) -> Iterator[str]:
+    for constant in (constant for part in _nested(code) for constant in part.co_consts):
+        items = constant if isinstance(constant, tuple) else (constant,)
+        yield from (item for item in items if isinstance(item, str))
 
 
 def _selected(space: dict[str, Any], names: tuple[str, ...]) -> list[Any]:
+    if INDIRECT.intersection(names):  # any function may be meant
+        found = [key for key, value in space.items() if isinstance(value, FunctionType)]
+        names = tuple(sorted({*names, *found}))
     return [(name, space[name]) for name in names if name in space]
 
 
-def _contents(value: Any, names: tuple[str, ...]) -> list[Any]:
-    match value:
-        case list() | tuple():
-            return [*value]
-        case set() | frozenset():
-            return sorted(value, key=repr)
-        case dict():
-            return [*value.items()]
-        case np.ndarray() if value.dtype.kind != "O":
-            return [str(value.dtype), str(value.shape), hashlib.sha256(value.tobytes()).digest()]
-        case partial():
-            return [value.func, value.args, value.keywords]
-        case MethodType():
-            return [value.__func__, value.__self__]
-        case property():
-            return [value.fget]
-        case ModuleType():
-            own = _own_module(value.__name__)
-            return _selected(vars(value), names) if own else [value.__name__]
-        case FunctionType() if is_users(value.__code__.co_filename):
-            _own_module(value.__module__)
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            used = _selected(value.__globals__, names)
-            return [
-                value.__code__,
-                value.__defaults__,
-                value.__kwdefaults__,
-                vars(value),
-                cells,
-                used,
-            ]
-        case _ if not isinstance(value, type) and hasattr(value, "__wrapped__"):
-            if hasattr(value, "cache_parameters") and _own_module(value.__module__):
-                again = _cached_again, (value.__wrapped__, value.cache_parameters())
-                value.__reduce_ex__ = lambda protocol: again  # it would be pickled by name
-            return [value.__wrapped__]
-        case type() if _own_module(value.__module__):
-            members = vars(value).items()
-            plain = [v for k, v in members if not k.startswith("_") or isinstance(v, FunctionType)]
-            return [value.__bases__, plain]
-        case FunctionType() | type():
-            return [value.__module__, value.__qualname__]
-    if _own_module(type(value).__module__) and hasattr(value, "__dict__"):
-        return [type(value), vars(value)]
-    if hasattr(value, "dist") and hasattr(value, "kwds"):  # SciPy's frozen laws hold a random state
-        return [type(value.dist), value.args, value.kwds]
-    try:
-        return [hashlib.sha256(pickle.dumps(value)).digest()]
-    except Exception:  # an open file or a lock holds nothing that a result could depend on
-        return []
+def _imported(code: CodeType, space: dict[str, Any]) -> Iterator[str]:
+    """Import now what the code would import when called, and give the modules' names."""
+    for part in _nested(code):
+        steps = [step for step in dis.get_instructions(part) if step.opname != "EXTENDED_ARG"]
+        for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                with suppress(*FAILURES):  # the call will meet the same error, or handle it
+                    name = resolve_name("." * level.argval + step.argval, space.get("__package__"))
+                    __import__(name, fromlist=members.argval or ())
+                    names = [name.partition(".")[0], name]
+                    names += [f"{name}.{member}" for member in members.argval or ()]
+                    yield from (name for name in names if name in sys.modules)

@@ -1,9 +1,10 @@
 """A user's own model: a function of a generator and the parameters."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from hdlss_sim.models.entries import GAUSSIAN
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.reduction import joined, triangular
 from hdlss_sim.models.samplers.sampler import BLOCK_ENTRIES
+from hdlss_sim.simulation.own_code.loading import UserCode
 from hdlss_sim.simulation.own_code.streams import streams
+from hdlss_sim.simulation.own_code.watching import taken
+from hdlss_sim.simulation.whereabouts import each_row
 
 
 @dataclass(slots=True, eq=False)
@@ -28,13 +32,40 @@ class Columns:
 
 
 def with_noise(signal: Any, columns: float, *, variance: float = 1.0) -> Columns:
-    """Stands for `signal` beside `columns` more of independent Gaussian noise.
+    """Stand for a few signal columns beside many columns of independent Gaussian noise.
 
-    Return it from a model in place of x or y. Invariant statistics then run at any dimension.
+    Parameters
+    ----------
+    signal
+        An array with n rows, or a vector of n entries for one column.
+    columns
+        The number of noise columns, which may be as large as 1e15.
+    variance
+        The variance of each entry of the noise.
+
+    Returns
+    -------
+    What a model of your own returns in place of x or y. Invariant statistics then run at any
+    dimension, since the noise is drawn as Bartlett's triangular factor of its Gram matrix.
+
+    Examples
+    --------
+    >>> import hdlss_sim
+    >>> def heavy(rng, n, d):
+    ...     return hdlss_sim.with_noise(rng.laplace(size=n), d - 1)
+    >>> model = {"kind": heavy, "n": 10, "d": 1e12}
+    >>> study = {"seed": 1, "replications": 5, "model": model, "record": {"t": "trace() / d"}}
+    >>> round(hdlss_sim.run(study).t.mean().item(), 4)
+    1.0
     """
     if not (columns >= 0 and float(columns).is_integer() and 0 < variance < math.inf):
         raise InputError("with_noise needs a whole number of columns and a positive variance")
     return Columns(signal, int(columns), variance)
+
+
+def modest_width(n: int) -> int:
+    """Few columns, but enough that reducing them changes a matrix of n rows."""
+    return 3 * n + 47
 
 
 def sides_of(result: Any) -> tuple[Any, ...]:
@@ -45,20 +76,37 @@ def sides_of(result: Any) -> tuple[Any, ...]:
     return result if isinstance(result, tuple) else (result,)
 
 
+@dataclass(eq=False)
+class OwnDraw(Draw):
+    """`warnings` are those that the model gave, by row."""
+
+    warnings: dict[int, str] = field(default_factory=dict)
+
+
+class _Replication(NamedTuple):
+    """Replications of one `form` can share a batch. It has the layout and the arrays' shapes."""
+
+    form: tuple[Layout, tuple[int, ...], object] | BaseException
+    sides: list[np.ndarray]
+    warning: str
+
+
 @dataclass(frozen=True)
 class UserSampler:
     """Each replication has its own stream, so the function is called only for those needed.
 
     `center` is None to centre exactly when there is a Y, as the built-in models do. `entries`
-    is an estimate of a replication's size.
+    is an estimate of a replication's size. A trial sets `modest`, to get few noise columns.
     """
 
-    function: Callable[..., Any]
+    code: UserCode
     arguments: dict[str, Any]
     center: bool | None
     name: str = "full"
     entries: float = 0.0
-    block_size = 256
+    modest: bool = False
+    block_size = batch_size = 256
+    revision = 1
 
     @property
     def seconds(self) -> float:
@@ -66,13 +114,15 @@ class UserSampler:
 
     def call(self, rng: np.random.Generator) -> list[Columns]:
         """What the function returns, copied, since it may reuse its arrays."""
-        result = self.function(rng, **self.arguments)
-        return [
+        sides = [
             replace(side, signal=np.array(side.signal))
             if isinstance(side, Columns)
             else Columns(np.array(side))
-            for side in sides_of(result)
+            for side in sides_of(self.code.function(rng, **self.arguments))
         ]
+        for side in sides if self.modest else ():
+            side.noise = side.noise and min(side.noise, modest_width(len(side.signal)))
+        return sides
 
     def layout(self, sides: list[Columns]) -> Layout:
         if not 1 <= len(sides) <= 2:
@@ -95,26 +145,35 @@ class UserSampler:
         return Layout(n, center, d, rest[0] if rest else None, flat_y)
 
     def draws(self, rng: np.random.Generator, part: slice) -> Iterator[Draw | BaseException]:
-        batch: list[list[np.ndarray]] = []
+        generators = each_row(streams(rng, self.block_size, part))
+        while gathered := self._gathered(generators):
+            for form, alike in groupby(gathered, lambda replication: replication.form):
+                if isinstance(form, BaseException):
+                    yield from (form for _ in alike)
+                else:
+                    yield from self._batch(form[0], form[1], [*alike])
+
+    def _gathered(self, generators: Iterator[np.random.Generator]) -> list[_Replication]:
+        """As many replications as make a batch in memory."""
+        gathered: list[_Replication] = []
         form: Any = None
-        kind: Any = None
-        for own in streams(rng, self.block_size, part):
-            try:
-                sides = self.call(own)
-                drawn = [self._with_noise(own, s) if s.noise else s.signal for s in sides]
-                new = [(side.signal.shape, side.signal.dtype.kind, side.noise) for side in sides]
-                layout = self.layout(sides) if new != form else None
-            except FAILURES as error:
-                yield from self._batch(kind, batch)
-                yield error
-                continue
-            if layout:
-                yield from self._batch(kind, batch)
-                form, kind = new, (layout, tuple(side.signals for side in sides))
-            batch.append(drawn)
-            if len(batch) * (drawn[0].size + drawn[-1].size) > 2 * BLOCK_ENTRIES:
-                yield from self._batch(kind, batch)
-        yield from self._batch(kind, batch)
+        size = 0
+        with self.code.running() as heard:
+            for rng in generators:
+                try:
+                    sides = self.call(rng)
+                    shapes = [(s.signal.shape, s.signal.dtype.kind, s.noise) for s in sides]
+                    if not form or shapes != form[2]:
+                        form = self.layout(sides), tuple(s.signals for s in sides), shapes
+                    drawn = [self._with_noise(rng, s) if s.noise else s.signal for s in sides]
+                except FAILURES as error:
+                    gathered.append(_Replication(error, [], taken(heard)))
+                    continue
+                gathered.append(_Replication(form, drawn, taken(heard) if heard else ""))
+                size += drawn[0].size + drawn[-1].size
+                if size > 2 * BLOCK_ENTRIES:
+                    break
+        return gathered
 
     def _with_noise(self, rng: np.random.Generator, side: Columns) -> np.ndarray:
         n, count, deviation = len(side.signal), side.noise or 0, math.sqrt(side.variance)
@@ -127,14 +186,17 @@ class UserSampler:
             fill_bartlett(rng, noise, 0, 0, count, deviation)
         return np.column_stack([side.signal, noise[0]])
 
-    def _batch(self, kind: Any, batch: list[list[np.ndarray]]) -> Iterator[Draw | BaseException]:
-        """Hand over what has gathered, and start afresh."""
-        if not batch:
+    def _batch(
+        self, layout: Layout, signals: tuple[int, ...], alike: list[_Replication]
+    ) -> Iterator[Draw | BaseException]:
+        columns = zip(*(replication.sides for replication in alike), strict=True)
+        sides = tuple(np.array(side, float).reshape(len(alike), layout.n, -1) for side in columns)
+        finite = np.all([np.isfinite(side).all(axis=(1, 2)) for side in sides], axis=0)
+        if not finite.all():
+            for replication, good in zip(alike, finite, strict=True):
+                error = ValueError("the model's data are not finite")
+                yield from self._batch(layout, signals, [replication]) if good else [error]
             return
-        layout, signals = kind
-        shape = (len(batch), layout.n, -1)
-        sides = tuple(np.array(side, float).reshape(shape) for side in zip(*batch, strict=True))
-        batch.clear()
 
         def reduce() -> Matrices:
             if self.name != "full":
@@ -142,12 +204,6 @@ class UserSampler:
             pairs = zip(sides, signals, strict=True)
             return tuple(joined(side[:, :, :k], triangular(side[:, :, k:])) for side, k in pairs)
 
-        draw = Draw(
-            layout, shape[0], reduce, sides if self.name == "full" else None, signals=signals
-        )
-        finite = np.all([np.isfinite(side).all(axis=(1, 2)) for side in sides], axis=0)
-        if finite.all():
-            yield draw
-            return
-        for i, good in enumerate(finite):
-            yield draw.only(i) if good else ValueError("the model's data are not finite")
+        full = sides if self.name == "full" else None
+        warnings = {row: it.warning for row, it in enumerate(alike) if it.warning}
+        yield OwnDraw(layout, len(alike), reduce, full, signals=signals, warnings=warnings)

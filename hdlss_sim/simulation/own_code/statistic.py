@@ -1,107 +1,193 @@
 """A user's own statistic: a function of a Sample."""
 
-import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError
-from hdlss_sim.models.draw import Draw
+from hdlss_sim.models.draw import Draw, Matrices
+from hdlss_sim.models.population import Layout
 from hdlss_sim.models.sample import Sample
-from hdlss_sim.simulation.computed import Computed
+from hdlss_sim.simulation.batch import Batch
+from hdlss_sim.simulation.own_code.loading import UserCode
+from hdlss_sim.simulation.own_code.results import parts_of
+from hdlss_sim.simulation.own_code.watching import describe, taken
+from hdlss_sim.simulation.whereabouts import each_row
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Parts = dict[str, np.ndarray]
 _MARK = "hdlss_sim_statistic"
 
 
-def statistic(
-    function: Function | None = None, *, invariant: bool = False, batched: bool = False
-) -> Any:
-    """Declare what a statistic can do.
+class Declaration(NamedTuple):
+    invariant: bool = False
+    batched: bool = False
+    chaotic: bool = False
 
-    `invariant`: its value does not change when the noise columns are rotated or columns of zeros
-    are dropped, so it can run on the small sample at any d. This is tried before it is trusted.
-    `batched`: `sample.x` has a leading axis of replications, and so has the result.
+
+def statistic(
+    function: Function | None = None,
+    *,
+    invariant: bool = False,
+    batched: bool = False,
+    chaotic: bool = False,
+) -> Any:
+    """Declare what a statistic of your own can do.
+
+    Parameters
+    ----------
+    function
+        A function of a `Sample`. Leave it out to get a decorator.
+    invariant
+        Its value does not change when the noise columns are rotated or columns of zeros are
+        dropped, so it can run on the small sample at any d. This is tried before it is trusted.
+    batched
+        `sample.x` has a leading axis of replications, and so has the result.
+    chaotic
+        It turns the last digits of the data into a different value by design, as the training of
+        a neural network can. Without this, such a function is refused as lost to rounding.
+
+    Returns
+    -------
+    The same function, marked.
+
+    Examples
+    --------
+    >>> import hdlss_sim
+    >>> @hdlss_sim.statistic(invariant=True, batched=True)
+    ... def energy(sample):
+    ...     return (sample.x**2).sum(axis=(1, 2)) / (sample.n * sample.d)
+    >>> model = {"kind": "covariance", "n": 10, "d": 1e12}
+    >>> study = {"seed": 1, "replications": 5, "model": model, "record": {"e": "energy()"}}
+    >>> data = hdlss_sim.run(study | {"functions": {"energy": energy}})
+    >>> round(data.e.mean().item(), 4)
+    1.0
     """
 
     def mark(function: Function) -> Function:
-        setattr(function, _MARK, (invariant, batched))
+        setattr(function, _MARK, (invariant, batched, chaotic))
         return function
 
     return mark if function is None else mark(function)
 
 
+class _SteadySample(Sample):
+    """For trials, which compare the results of nearly equal samples."""
+
+    def generator(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+
 @dataclass(frozen=True)
 class UserStatistic:
-    """`form` is the number of axes (0 or 1) of each named result; None until a trial shows it."""
+    """`form` is the number of axes (0 or 1) of each named result; None until a trial shows it.
 
-    function: Callable[..., Any]
+    While `steady`, the sample's generator gives the same numbers whatever the data are.
+    """
+
+    code: UserCode
     form: dict[str, int] | None = None
+    steady: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.code, UserCode):
+            object.__setattr__(self, "code", UserCode("", self.code))
 
     @property
     def invariant(self) -> bool:
-        return getattr(self.function, _MARK, (False, False))[0]
+        return self.declared.invariant
 
     @property
-    def batched(self) -> bool:
-        return getattr(self.function, _MARK, (False, False))[1]
+    def function(self) -> Callable[..., Any]:
+        return self.code.function
 
-    def compute(self, draw: Draw, args: tuple, kwargs: dict, *, reduced: bool) -> Computed:
-        """A plain function's exceptions are returned; a batched function's are raised."""
-        layout, function = draw.layout, self.function
+    @property
+    def declared(self) -> Declaration:
+        return Declaration(*getattr(self.function, _MARK, ()))
+
+    def compute(self, draw: Draw, args: tuple, kwargs: Mapping, *, reduced: bool) -> Batch:
+        """The function's values, failures and warnings in each replication."""
+        sides = draw.small if reduced else draw.full or ()
+        with self.code.running() as heard:
+            if self.declared.batched and draw.count > 1:
+                try:
+                    parts = self.of(sides, draw.layout, args, kwargs, reduced=reduced)
+                    if not heard:
+                        return Batch(draw.count, parts)
+                except MemoryError:
+                    raise
+                except FAILURES:
+                    pass
+                heard.clear()  # only one at a time shows which replications failed or warned
+            samples = self._samples(sides, draw.layout, reduced)
+            return self._one_by_one(samples, draw.count, args, kwargs, heard)
+
+    def of(
+        self, sides: Matrices, layout: Layout, args: tuple, kwargs: Mapping, *, reduced: bool
+    ) -> Parts:
+        """One call, on all of `sides` if the function is batched and else on their first sample."""
+        sample = next(self._samples(sides, layout, reduced, len(sides[0])))
+        return self._parts(self.function(sample, *args, **kwargs), len(sides[0]))
+
+    def _samples(
+        self, sides: Matrices, layout: Layout, reduced: bool, size: int = 1
+    ) -> Iterator[Sample]:
         # Copies, so that a function that centres its sample in place cannot harm another record.
-        x, *ys = (side.copy() for side in (draw.small if reduced else draw.full or ()))
-        y = None if not ys else ys[0][:, :, 0] if layout.flat_y else ys[0]
-        if self.batched:
-            result = function(Sample(x, y, layout, reduced), *args, **kwargs)
-            return Computed(self._parts(result, (draw.count,)), {})
+        x, *rest = (side.copy() for side in sides)
+        y = None if not rest else rest[0][:, :, 0] if layout.flat_y else rest[0]
+        kind, batched = _SteadySample if self.steady else Sample, self.declared.batched
+        for row in range(len(x)):
+            at = slice(row, row + size) if batched else row
+            yield kind(x[at], None if y is None else y[at], layout, reduced)
 
-        values = np.full(draw.count, np.nan)
-        singles: list[Computed] = []
-        errors: dict[int, BaseException] = {}
-        simple = self.form == {"": 0}
-        for i, one in enumerate(x):
+    def _one_by_one(
+        self, samples: Iterator[Sample], count: int, args: tuple, kwargs: Mapping, heard: list[str]
+    ) -> Batch:
+        function, numbers = self.function, np.full(count, np.nan)
+        lone = self.form == {"": 0} and not self.declared.batched  # the common case, kept quick
+        rows: list[Batch] = []
+        failures, warnings = {}, {}
+        for row, sample in enumerate(each_row(samples)):
             parts = {}
             try:
-                sample = Sample(one, None if y is None else y[i], layout, reduced)
                 result = function(sample, *args, **kwargs)
-                if simple:
-                    values[i] = result if isinstance(result, float) else self._parts(result, ())[""]
-                    continue
-                parts = {name: part[None] for name, part in self._parts(result, ()).items()}
+                if not lone:
+                    parts = self._parts(result, 1)
+                else:
+                    plain = isinstance(result, float | int | np.bool)
+                    numbers[row] = result if plain else self._parts(result, 1)[""][0]
             except FAILURES as error:
-                errors[i] = error
-            singles.append(Computed(parts, {}))
-        return Computed(
-            {"": values} if simple else Computed.joined(singles, [1] * len(x))[0], errors
-        )
+                failures[row] = describe(error)
+            if heard:
+                warnings[row] = taken(heard)
+            if not lone:
+                rows.append(Batch(1, parts))
+        values = {"": numbers} if lone else Batch.joined(rows).values
+        return Batch(count, values, failures, warnings)
 
-    def _parts(self, result: Any, batch: tuple[int, ...]) -> dict[str, np.ndarray]:
-        if hasattr(result, "_asdict"):
-            result = result._asdict()
-        named = result if isinstance(result, Mapping) else {"": result}
-        parts = {name: _numbers(value, batch) for name, value in named.items()}
-        form = {name: part.ndim - len(batch) for name, part in parts.items()}
+    def _parts(self, result: object, count: int) -> Parts:
+        """With a leading axis of replications."""
+        if self.declared.batched:
+            parts = parts_of(result, (count,))
+        else:
+            parts = {name: part[None] for name, part in parts_of(result, ()).items()}
+        form = {name: part.ndim - 1 for name, part in parts.items()}
         if not form or (self.form is not None and form != self.form):
             raise InputError(
-                "the function must return the same names and kinds of result each time"
+                "the function must return the same names and kinds of result each time; to store "
+                "a Series by position, return its to_numpy()"
             )
         return parts
 
 
-def _numbers(value: Any, batch: tuple[int, ...]) -> np.ndarray:
-    if np.ma.isMaskedArray(value):
-        value = np.ma.filled(value.astype(float), np.nan)
-    array = np.array(float(value) if isinstance(value, numbers.Real) else value)
-    if not array.size:
-        raise InputError("an empty vector cannot be stored; return a count, or a fixed length")
-    fits = array.shape[: len(batch)] == batch and array.ndim <= len(batch) + 1
-    if array.dtype.kind not in "fiub" or not fits:
-        each = " for each replication, along the first axis" if batch else ""
-        raise InputError(
-            f"the function must return a real number, a vector or a dict of them{each}; "
-            f"it returned {type(value).__name__} of shape {array.shape}"
-        )
-    return np.where(np.isnan(array), np.inf, array.astype(float))  # NaN is kept for padding
+def with_method(method: UserCode, compute: Callable[[Any], Batch], draw: Any) -> Batch:
+    """A built-in statistic that fits a user's method, with the warnings of each replication."""
+    rows = []
+    with method.running() as heard:
+        for row in each_row(range(draw.count)):
+            rows.append(compute(draw.only(row)))
+            if heard:
+                rows[-1].warnings[0] = taken(heard)
+    return Batch.joined(rows)

@@ -1,153 +1,254 @@
 """Trying a user's statistic, and its promises, before any work depends on it."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from typing import Any, Protocol
 
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.models.draw import Draw
-from hdlss_sim.models.samplers.reduction import joined
-from hdlss_sim.simulation.outputs import Shapes
-from hdlss_sim.simulation.own_code.loading import describe
-from hdlss_sim.simulation.own_code.statistic import UserStatistic
-from hdlss_sim.simulation.records import Call
+from hdlss_sim.models.draw import Draw, Matrices
+from hdlss_sim.models.population import Layout
+from hdlss_sim.simulation.nudging import nudged_data
+from hdlss_sim.simulation.own_code.distortions import distorted, louder, widened
+from hdlss_sim.simulation.own_code.statistic import Parts, UserStatistic
+from hdlss_sim.simulation.own_code.watching import describe
 from hdlss_sim.simulation.sources import Source, spread
 
-Result = dict[str, np.ndarray] | BaseException
+# The shape of each named result of a user's statistic; "" names a lone result.
+Shapes = dict[str, tuple[int, ...]]
+Result = Parts | BaseException
 
-_DRAWS = 4
+_DRAWS = 3
 _MOST_CALLS = 50
 _NOISE_TO_SIGNAL = (1, 30)
+_SEARCHES = 64  # distorted draws on which a value may stay the same before the search ends
+_HALVINGS = 10
+
+
+class Use(Protocol):
+    """A call of the function in a record."""
+
+    @property
+    def args(self) -> tuple[Any, ...]: ...
+
+    @property
+    def kwargs(self) -> tuple[tuple[str, Any], ...]: ...
 
 
 def try_statistic(
-    function: UserStatistic, source: Source, uses: dict[Call, list[Cell]], *, reduced: bool
+    function: UserStatistic, source: Source, uses: Mapping[Any, list[Cell]], *, reduced: bool
 ) -> Shapes:
     """Try the function with each set of arguments that it is used with, in that call's cells."""
-    calls = list(uses)[:: -(-len(uses) // _MOST_CALLS)]
-    found: list[Shapes] = []
+    found: Shapes | None = None
     errors: list[BaseException] = []
-    for call in calls:
-        shapes = _try_call(function, source, call, spread(uses[call]), errors, reduced)
-        if shapes is None and reduced:
-            cause = describe(errors[-1]) if errors else "a full draw would be too large"
-            raise InputError(f"its invariance could not be tried on any full draw: {cause}")
-        if shapes is not None:
-            found.append(shapes)
-            if not reduced:
+    with function.code.running():
+        for use in list(uses)[:: -(-len(uses) // _MOST_CALLS)]:
+            trial = _Trial(replace(function, steady=True), use, reduced, errors)
+            trial.run(source, spread(uses[use]))
+            found = found or trial.shapes
+            if found and not reduced:
                 break
     if not found and errors and all(isinstance(error, InputError) for error in errors):
         raise InputError(describe(errors[0]))
-    return found[0] if found else {"": ()}  # one that only ever raises is taken for a number
+    return found or {"": ()}  # one that only ever raises is taken for a number
 
 
-def _try_call(
-    function: UserStatistic,
-    source: Source,
-    call: Call,
-    cells: list[Cell],
-    errors: list[BaseException],
-    reduced: bool,
-) -> Shapes | None:
-    """In the first two cells where it works at all. Exceptions are added to `errors`."""
-    shapes, worked = None, set()
-    for cell in cells:
-        for draw, other in pairwise(source.trial_draws(cell, _DRAWS + 1)):
-            whole = _result(function, call, draw, reduced=False)
-            if isinstance(whole, BaseException):
-                errors.append(whole)
-                continue
-            if shapes is None:
-                shapes = _shapes(whole)
-                _require_repeatable(function, call, draw, other, whole)
-            if not reduced:
-                return shapes
-            _require_invariant(call, whole, _result(function, call, draw, reduced=True))
-            for ratio in _NOISE_TO_SIGNAL if cell.index not in worked else ():
-                wide, narrow = (
-                    _result(function, call, d, reduced=True) for d in _louder(draw, ratio)
+class _Trial:
+    """Of one call. `shapes` is None until it has worked, and exceptions are added to `errors`."""
+
+    layout: Layout
+
+    def __init__(
+        self, function: UserStatistic, use: Use, reduced: bool, errors: list[BaseException]
+    ) -> None:
+        self.function, self.use, self.reduced, self.errors = function, use, reduced, errors
+        self.shapes: Shapes | None = None
+        self.unproved: dict[str, np.ndarray] = {}  # parts that have had one value only
+        self.proved: set[str] = set()
+
+    def run(self, source: Source, cells: list[Cell]) -> None:
+        """In the first cell where it works at all, or the first two if it is to be invariant."""
+        worked = 0
+        for cell in cells:
+            worked += self._in_cell(source.trial_draws(cell, _DRAWS))
+            if worked > self.reduced:
+                break
+        if self.reduced and not worked:
+            cause = describe(self.errors[-1]) if self.errors else "a full draw would be too large"
+            raise InputError(f"its invariance could not be tried on any full draw: {cause}")
+        for name, value in self.unproved.items():
+            if self.reduced and (not self.proved or np.isin(value, (0, 1)).all()):
+                raise InputError(
+                    f"it is declared invariant, but {f'its {name!r}' if name else 'it'} was "
+                    f"{_shown({name: value})} on every sample tried, which proves nothing. Return "
+                    "the statistic itself and compare it in [record], or remove invariant=True"
                 )
-                if not isinstance(wide, BaseException):
-                    _require_invariant(call, wide, narrow)
-            worked.add(cell.index)
-        if len(worked) == 2:
-            break
-    return shapes
 
+    def _in_cell(self, draws: Iterator[Draw]) -> bool:
+        tried: list[tuple[Draw, Parts]] = []
+        before = _global_state()
+        for draw in draws:
+            self.layout, full = draw.layout, draw.full or ()
+            whole = self._result(full, reduced=False)
+            if isinstance(whole, BaseException):
+                self.errors.append(whole)
+                continue
+            if self.shapes is None:
+                self.shapes = _shapes(whole)
+                self._require_repeatable(full, whole, reduced=False)
+            if self.reduced:
+                self._require_invariant(full, draw.small, whole, wide_is_reduced=False)
+            for ratio in _NOISE_TO_SIGNAL if self.reduced and not tried else ():
+                self._require_turnable(louder(draw, ratio), draw)
+            tried.append((draw, whole))
+            random = self.function.code.random or _global_state() != before
+            if not (self.reduced or self.function.declared.batched or random):
+                return True
+        if tried:
+            self._require_independent(tried[-1][0].full or (), tried[0][0].full or (), False)
+            self._try_steps(tried)
+        return bool(tried)
 
-def _louder(draw: Draw, ratio: float) -> tuple[Draw, Draw]:
-    """The draw's noise spread over many columns and over few, at `ratio` times the signal's size.
+    def _try_steps(self, tried: list[tuple[Draw, Parts]]) -> None:
+        """A test's 0 or 1 hides any fault, except on a sample so near the step that it flips."""
+        for name in tried[0][1].keys() - self.proved:
+            values = [parts[name] for _, parts in tried if name in parts]
+            repeats = len({value.tobytes() for value in values}) < len(values)
+            if repeats or all(_is_whole(value) for value in values):
+                draw, ends = self._step(name, [draw for draw, _ in tried])
+                if not ends:
+                    self.unproved[name] = values[0]
+                    continue
+                for sides in ends:
+                    self._try_at(sides, draw)
+            self.proved.add(name)
+            self.unproved.pop(name, None)
 
-    At a huge d the reduced noise is large, and a modest draw's signal could hide what it does.
-    """
-    wide, narrow = [], []
-    for full, side, signals in zip(draw.full or (), draw.small, draw.signals, strict=True):
-        signal, noise = np.split(side, [signals], axis=2)
-        if signal.any() and noise.any():
-            noise = noise * ratio * np.sqrt(np.square(signal).mean() / np.square(noise).mean())
-        k = noise.shape[2]
-        columns = min(4 * k, full.shape[2] - signals)
-        turn = np.linalg.qr(np.random.default_rng(0).standard_normal((max(columns, k), k)))[0]
-        wide.append(joined(signal, noise @ turn.T))
-        narrow.append(joined(signal, noise))
-    return Draw(draw.layout, 1, lambda: tuple(wide)), Draw(draw.layout, 1, lambda: tuple(narrow))
+    def _step(self, name: str, draws: list[Draw]) -> tuple[Draw, list[Matrices]]:
+        """Two samples that are nearly equal, and on which this part of the result differs."""
 
+        def value(sides: Matrices) -> bytes | None:
+            result = self._result(sides, reduced=self.reduced)
+            found = None if isinstance(result, BaseException) else result.get(name)
+            return None if found is None else found.tobytes()
 
-def _shapes(result: dict[str, np.ndarray]) -> Shapes:
-    return {name: values.shape[1:] for name, values in result.items()}
+        rng, draw = np.random.default_rng(0), draws[0]
+        alike = [it for it in draws if _sizes(it.full or ()) == _sizes(draw.full or ())]
+        self.layout, seen = draw.layout, {}
+        for turn in range(_SEARCHES if self.reduced else _SEARCHES // 4):
+            sides = distorted(alike[turn % len(alike)], rng, reduced=self.reduced)
+            if (found := value(sides)) is not None:
+                seen[found] = sides
+            if len(seen) == 2:
+                break
+        else:
+            return draw, []
+        (at_low, low), (_, high) = seen.items()
+        for _ in range(_HALVINGS):
+            middle = tuple((a + b) / 2 for a, b in zip(low, high, strict=True))
+            if (found := value(middle)) is None:
+                break
+            low, high = (middle, high) if found == at_low else (low, middle)
+        return draw, [low, high]
 
+    def _try_at(self, sides: Matrices, draw: Draw) -> None:
+        parts = self._result(sides, reduced=self.reduced)
+        if isinstance(parts, BaseException):
+            return
+        for _ in range(3 if self.function.code.random or not self.reduced else 1):
+            self._require_repeatable(sides, parts, reduced=self.reduced)
+        other = draw.small if self.reduced else draw.full or ()
+        self._require_independent(sides, other, self.reduced)
+        if self.reduced:
+            self._require_turnable(sides, draw)
 
-def _result(function: UserStatistic, call: Call, draw: Draw, *, reduced: bool) -> Result:
-    try:
-        computed = function.compute(draw, call.args, dict(call.kwargs), reduced=reduced)
-    except FAILURES as error:
-        return error
-    return next(iter(computed.errors.values()), computed.values)
+    def _result(self, sides: Matrices, *, reduced: bool) -> Result:
+        try:
+            args, kwargs = self.use.args, dict(self.use.kwargs)
+            return self.function.of(sides, self.layout, args, kwargs, reduced=reduced)
+        except FAILURES as error:
+            return error
 
+    def _require_repeatable(self, sides: Matrices, first: Parts, *, reduced: bool) -> None:
+        if not _agree(first, self._result(sides, reduced=reduced)):
+            raise InputError(
+                "it gave two different values for one sample, so its results could not be "
+                "reproduced; take any random numbers from sample.generator()"
+            )
 
-def _agree(one: dict[str, np.ndarray], other: Result) -> bool:
-    """To six digits, in the first replication; a vector's entries also to nine of its largest."""
-    if isinstance(other, BaseException) or _shapes(one) != _shapes(other):
-        return False
-    for name, (values,) in one.items():
-        largest = np.abs(values).max(initial=0, where=np.isfinite(values))
-        if not np.allclose(other[name][0], values, 1e-6, 1e-9 * largest + 1e-13, equal_nan=True):
-            return False
-    return True
-
-
-def _require_repeatable(
-    function: UserStatistic, call: Call, draw: Draw, other: Draw, first: dict[str, np.ndarray]
-) -> None:
-    if not _agree(first, _result(function, call, draw, reduced=False)):
-        raise InputError(
-            "it gave two different values for one sample, so its results could not be reproduced; "
-            "take any random numbers from sample.generator()"
-        )
-    if function.batched and draw.full and other.full and other.layout.d == draw.layout.d:
-        both = tuple(map(np.concatenate, zip(draw.full, other.full, strict=True)))
-        together = _result(function, call, replace(draw, count=2, full=both), reduced=False)
-        alone = _result(function, call, other, reduced=False)
-        if not _agree(first, together) and not isinstance(alone, BaseException):
+    def _require_independent(self, sides: Matrices, other: Matrices, reduced: bool) -> None:
+        if not self.function.declared.batched or _sizes(sides) != _sizes(other):
+            return
+        both = tuple(map(np.concatenate, zip(sides, other, strict=True)))
+        first, second, together = (self._result(s, reduced=reduced) for s in (sides, other, both))
+        if isinstance(first, dict) and isinstance(second, dict) and not _agree(first, together):
             raise InputError(
                 "with batched=True its value for one replication depends on the others; "
                 "the first axis of sample.x is the replication, so reduce over the later axes only"
             )
 
+    def _require_turnable(self, narrow: Matrices, draw: Draw) -> None:
+        wide = widened(narrow, draw)
+        if not isinstance(whole := self._result(wide, reduced=True), BaseException):
+            self._require_invariant(wide, narrow, whole, wide_is_reduced=True)
 
-def _require_invariant(call: Call, whole: dict[str, np.ndarray], small: Result) -> None:
-    if _agree(whole, small):
-        return
+    def _require_invariant(
+        self, wide: Matrices, narrow: Matrices, whole: Parts, *, wide_is_reduced: bool
+    ) -> None:
+        small = self._result(narrow, reduced=True)
+        if _agree(whole, small):
+            return
+        # A difference that rounding explains is judged, in each real cell, by the guard for that.
+        moved = [tuple(nudged_data(side, salt) for side in wide) for salt in range(8)]
+        if _agree(whole, small, [self._result(sides, reduced=wide_is_reduced) for sides in moved]):
+            return
+        raise InputError(
+            f"it is declared invariant, but it gives {_shown(whole)} on a full draw and "
+            f"{_shown(small)} on the same draw's reduced form. Use sample.d in place of the "
+            "number of columns and no single noise column, or remove invariant=True"
+        )
 
-    def shown(result: Result) -> str:
-        if isinstance(result, BaseException):
-            return describe(result)
-        return ", ".join(np.array2string(v[0], threshold=4, edgeitems=2) for v in result.values())
 
-    raise InputError(
-        f"{call.name} is declared invariant, but it gives {shown(whole)} on a full draw and "
-        f"{shown(small)} on the same draw's reduced form. Use sample.d in place of the number of "
-        "columns and no single noise column, or remove invariant=True"
-    )
+def _global_state() -> tuple[Any, ...]:
+    """Of NumPy's global generator, which libraries draw from unless they are given another."""
+    _, words, *rest = np.random.get_state()  # noqa: NPY002
+    return bytes(np.asarray(words)), *rest
+
+
+def _is_whole(value: np.ndarray) -> bool:
+    return bool(((value == np.round(value)) & (np.abs(value) < 1e9)).all())
+
+
+def _sizes(sides: Matrices) -> list[tuple[int, ...]]:
+    return [side.shape for side in sides]
+
+
+def _shapes(parts: Parts) -> Shapes:
+    return {name: values.shape[1:] for name, values in parts.items()}
+
+
+def _agree(one: Parts, other: Result, nudged: list[Result] | None = None) -> bool:
+    """To six digits, in the first replication; a vector's entries also to nine of its largest.
+
+    They may differ by ten times as much as `one` does from its results on `nudged` data.
+    """
+    if isinstance(other, BaseException) or _shapes(one) != _shapes(other):
+        return False
+    alike = [it for it in nudged or () if isinstance(it, dict) and _shapes(it) == _shapes(one)]
+    for name, (values,) in one.items():
+        finite = np.isfinite(values)
+        with np.errstate(invalid="ignore"):
+            noise = np.max([0 * finite, *(np.abs(it[name][0] - values) for it in alike)], axis=0)
+            room = 1e-6 * np.abs(values) + 1e-9 * np.abs(values).max(initial=0, where=finite)
+            close = np.abs(other[name][0] - values) <= room + 1e-13 + 10 * noise
+        if not np.where(finite, close, ~np.isfinite(other[name][0])).all():
+            return False
+    return True
+
+
+def _shown(result: Result) -> str:
+    if isinstance(result, BaseException):
+        return describe(result)
+    return ", ".join(np.array2string(v[0], threshold=4, edgeitems=2) for v in result.values())

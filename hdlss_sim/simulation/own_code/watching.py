@@ -1,0 +1,132 @@
+"""Running users' code: its modules are importable, and its warnings and files are noted.
+
+Python's warning filters, module table and path belong to the whole process. They are changed while
+any thread is inside `watching`, and put back when the last one leaves.
+"""
+
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from hdlss_sim.errors import InputError, printable
+from hdlss_sim.simulation.own_code.inputs import Inputs
+from hdlss_sim.simulation.own_code.ownership import is_users
+
+# These speak of the code and not of a sample, and Python hides them by default too.
+_UNHEARD = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+
+
+class _Thread(threading.local):
+    inputs: Inputs | None = None
+    heard: list[str] | None = None
+
+
+class _InWatchedThread(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _thread.heard is not None and not issubclass(category, _UNHEARD)
+
+
+class _WatchedWarning(Warning, metaclass=_InWatchedThread):
+    """A filter on this category matches the warnings of watched threads, and no others."""
+
+
+_thread = _Thread()
+_lock = threading.Lock()
+_watchers: list[object] = []
+_changes = ExitStack()
+
+
+@contextmanager
+def watching(
+    inputs: Inputs, folder: Path | None, modules: Mapping[str, ModuleType]
+) -> Iterator[list[str]]:
+    """Gives the list to which the message of each warning in this thread is added."""
+    outer = _thread.inputs, _thread.heard
+    with _lock:
+        if not _watchers:
+            _begin()
+        _watchers.append(inputs)
+        warnings.simplefilter("always", _WatchedWarning)
+        if folder and str(folder) not in sys.path:
+            sys.path.insert(0, str(folder))
+            _changes.callback(_leave_path, str(folder))
+        for name, module in modules.items():
+            if (displaced := sys.modules.get(name)) is not module:
+                sys.modules[name] = module
+                _changes.callback(_put_back, name, displaced)
+    _thread.inputs, _thread.heard = inputs, [] if outer[1] is None else outer[1]
+    try:
+        yield _thread.heard
+    finally:
+        _thread.inputs, _thread.heard = outer
+        with _lock:
+            _watchers.pop()
+            if not _watchers:
+                _changes.close()
+
+
+def taken(heard: list[str]) -> str:
+    """The distinct messages in one line. The list is emptied."""
+    text = "; ".join(list(dict.fromkeys(heard))[:3])
+    heard.clear()
+    return text
+
+
+def describe(error: BaseException) -> str:
+    """An exception or a warning in one line, with the place in the user's code where it arose."""
+    message = printable(" ".join(str(error).split())[:300])
+    text = message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
+    place, step = "", error.__traceback__
+    while step:
+        if is_users(file := step.tb_frame.f_code.co_filename):
+            place = f" ({printable(Path(file).name)}, line {step.tb_lineno})"
+        step = step.tb_next
+    return text + place
+
+
+def _begin() -> None:
+    _listen_for_files()
+    _changes.enter_context(warnings.catch_warnings())
+    _changes.callback(setattr, sys, "dont_write_bytecode", sys.dont_write_bytecode)
+    sys.dont_write_bytecode = True
+    show = warnings.showwarning
+
+    def note(message: Any, category: type[Warning], *details: Any) -> None:
+        if _thread.heard is None or issubclass(category, _UNHEARD):
+            show(message, category, *details)
+        else:
+            _thread.heard.append(describe(message))
+
+    warnings.showwarning = note  # type: ignore[assignment]
+
+
+def _leave_path(folder: str) -> None:
+    if folder in sys.path:
+        sys.path.remove(folder)
+
+
+def _put_back(name: str, module: ModuleType | None) -> None:
+    sys.modules.pop(name, None)
+    if module is not None:
+        sys.modules[name] = module
+
+
+@cache
+def _listen_for_files() -> None:
+    sys.addaudithook(_audit)
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and (inputs := _thread.inputs) and not isinstance(arguments[0], int):
+        _thread.inputs = None  # hashing the file opens it too
+        try:
+            inputs.notice(os.fsdecode(arguments[0]), arguments[2], sys._getframe(1))
+        finally:
+            _thread.inputs = inputs
