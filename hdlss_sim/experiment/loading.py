@@ -10,25 +10,22 @@ from typing import Any
 import numpy as np
 
 from hdlss_sim.errors import InputError, located, suggestion
+from hdlss_sim.experiment import slips
+from hdlss_sim.experiment.parameters import SIZES
 from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.models import MODELS
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment
 
 MAX_BYTES = 2_000_000
 MAX_NESTING = 12
 
-_SLIPS = (
-    (r"^\s*(---|[\w-]+:(\s|$))", "this looks like YAML; experiment files are TOML: key = value"),
-    (r"^\s*\{", "this looks like JSON; experiment files are TOML: key = value"),
-    (r"^\s*```", "remove the Markdown fence (```) that was copied with the text"),
-    (r"[^\S \t\r]", "there is a non-breaking or other special space; type an ordinary one"),
-    (r"[“”‘’]", 'use straight quotation marks ("), not curly ones'),
-    (r"=\s*-?\d+,\d", "write decimals with a point, not a comma, and no thousands separator"),
-    (r"[=\[,]\s*-?\.\d|\d\.\s*($|[,\]])", "write a digit on both sides of the point: 0.5, 1.0"),
-    (r"=\s*(True|False|TRUE|FALSE)\b", "write true and false in lower case"),
-    (r'"[^"]*\\', "for text with backslashes use single quotation marks: '...'"),
-    (r"=\s*[^\"'\[{#]*[A-Za-z^*/][^\"']*$", 'put text and formulas in quotation marks: "d ** 2"'),
-)
+_COUNTS = {"seed", "replications", "count", "bins", *SIZES} | {
+    name
+    for model in MODELS.values()
+    for name, parameter in model.parameters.items()
+    if parameter.kind == "whole"
+}
 
 
 def shipped_experiments() -> dict[str, Path]:
@@ -39,7 +36,26 @@ def shipped_experiments() -> dict[str, Path]:
 
 
 def load_experiment(source: Source, settings: Iterable[str] = ()) -> Experiment:
-    """Read and validate an experiment. Each setting is a dotted "KEY=VALUE" that overrides it."""
+    """Read and validate an experiment, without running it or any code that it names.
+
+    Parameters
+    ----------
+    source
+        The path of a TOML file, the name of a shipped experiment, a dict with the file's tables,
+        or an Experiment.
+    settings
+        Overrides of the form "KEY=VALUE", with dotted keys, as in "model.n=50".
+
+    Returns
+    -------
+    The Experiment. Input that cannot be used raises InputError, with the key and the mend.
+
+    Examples
+    --------
+    >>> import hdlss_sim
+    >>> hdlss_sim.load_experiment("spiked_sweep", ["replications=50"]).replications
+    50
+    """
     settings = list(settings)
     origin, folder, text = "the experiment", None, ""
     if isinstance(source, Experiment):
@@ -53,11 +69,14 @@ def load_experiment(source: Source, settings: Iterable[str] = ()) -> Experiment:
         with located(origin):
             text = _read(path)
             source = _parse(text)
+            slips.refuse_misread_numbers(text, _COUNTS)
     with located(origin):
         data = _plain(source, 0)
+        slips.refuse_control_characters(data)
     for setting in settings:
         with located(f"--set {setting}"):
             _override(data, setting)
+            slips.refuse_control_characters(data)
     return Experiment.from_dict(data, origin=origin, folder=folder, text=text)
 
 
@@ -91,13 +110,7 @@ def _parse(text: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"a value is nested more than {MAX_NESTING} deep") from None
     except ValueError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = (text.split("\n")[int(place[1]) - 1] if place else text.split("\n")[-1])[:200]
-        if "overwrite" in str(error):
-            mend = "this key is given twice; keep one"
-        else:
-            mend = next((m for slip, m in _SLIPS if re.search(slip, line)), "mend the TOML there")
-        raise InputError(f"{error} in {line.strip()!r}: {mend}") from None
+        raise InputError(slips.explanation(text, error)) from None
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -124,6 +137,8 @@ def _override(data: dict[str, Any], setting: str) -> None:
         if text.lstrip().startswith(("[", "{")):
             raise
         value = text.strip()  # the shell has removed the quotation marks of a text or formula
+    else:
+        slips.refuse_misread_numbers(f"{last} = {text}", _COUNTS)
     if last in ("title", "description") and not isinstance(value, str):
         value = text.strip()
     table = data

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.errors import InputError, printable, suggestion
 from hdlss_sim.formulas.evaluation import parse
 
 
@@ -20,12 +20,15 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
+    def _admit(cls, data: Any) -> Any:
+        """Only an experiment stored by 0.1.0 can still hold a control character here."""
+        if not isinstance(data, dict):
+            return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
+        for key in data:
             if key not in known and key not in cls.model_fields:
                 raise InputError(f"unknown key '{key}'. {suggestion(str(key), known)}")
-        return data
+        return {key: printable(it) if isinstance(it, str) else it for key, it in data.items()}
 
 
 def _whole(value: Any) -> Any:

@@ -64,7 +64,8 @@ class BuiltInSource:
             if value not in ((), self.model.parameters[key].default)
         }
         key = (self.kind, sorted(given.items()))
-        return choose_sampler(population, needs, name), population.layout, key
+        named = () if name == "auto" else (name,)
+        return choose_sampler(population, needs, *named), population.layout, key
 
     def centred(self, cell: Cell) -> bool | None:
         return cell.model["center"]

@@ -90,6 +90,8 @@ def test_a_record_may_use_earlier_ones_and_survives_storage():
     [
         TEXT.encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode(),
+        TEXT.replace(", ", ",").replace("1.0]", "1.000]  # not [0,5, 1,0]").encode(),
+        TEXT.replace('"α against β"', r'"from $5\nunder $6,\tor d = [1,2, 3]"').encode(),
         TEXT.replace("1000", "1e3").replace("= 20\n", "= 20.0\n").replace("500", "5e2").encode(),
         TEXT.replace(
             "beta = 1", "beta\t=\t1.0  # one\ncenter = true\nentries = 'gaussian'"
@@ -151,6 +153,29 @@ BIG = "{ from = 1, to = 1e5, count = 1e5 }"
         ("top =", "beta =", "record.beta"),
         ("n = 20", "n =\xa020", "non-breaking"),
         ("2007", "'2007'", "without quotation marks"),
+        ("[200, 1000]", "[250, 2,500]", "line 9.*2,500 is read as two numbers"),
+        ("[200, 1000]", "[\n  250,\n  2,500,\n]", "2,500 is read as two numbers"),
+        ("[0.5, 1.0]", "[0,6, 1,5]", "0,6 is read as two numbers"),
+        ("500", "10.000", "10.000 is read as 10,.*as 10000"),
+        ("[200, 1000]", "[200, 2.000]", "2.000 is read as 2,"),
+        ("[200, 1000]", "{ from = 100, to = 10.000, count = 3 }", "10.000 is read as 10,"),
+        ("α against β", r"$\beta$ and $\theta$", r"title: the \\b of \\beta.*single quotation"),
+        ("α against β", r"$\theta$", r"title: the \\t of \\theta"),
+        ("α against β", r"$\nu$", r"title: the \\n of \\nu"),
+        ("α against β", r"$\alpha$", "single quotation"),
+        ("α against β", r"\u001b[31m", r"title: '\\x1b' is a control character"),
+        ("[200, 1000]", "[10**2, 10**6]", "no arithmetic.*1e6"),
+        ("[200, 1000]", "[\n  100,\n  10^6,\n]", "no arithmetic.*1e6"),
+        ("500", "10**2", "no arithmetic.*1e6"),
+        ("[0.5, 1.0]", "[1/2, 3/2]", 'no arithmetic.*"1/2"'),
+        ("[200, 1000]", "[100, 1,000]", "thousands"),
+        ("[200, 1000]", "(100, 10000)", "square brackets"),
+        ("[200, 1000]", "100, 10000", "square brackets"),
+        ("[200, 1000]", "[200, 1000", "list above this line is not closed"),
+        ("[0.5, 1.0]", "[−0.5, 1.0]", "typographic minus"),
+        ("alpha =", "α =", "English letters"),
+        ("[record]", "[checks.chi square]\n[record]", "name has no spaces"),
+        ("[200, 1000]", "{ from = 1, to = 3, count = 3, }", "remove the comma before }"),
         (TEXT, "seed: 1\nmodel:\n  n: 20", "YAML"),
     ],
     ids=lambda value: value[:24],
@@ -159,6 +184,19 @@ def test_refusals_name_the_file_the_key_and_the_mend(tmp_path, old, new, message
     assert old in TEXT
     with pytest.raises(InputError, match=f"stüdy.toml: .*{message}"):
         from_bytes(tmp_path, TEXT.replace(old, new).encode())
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("replications=10.000", "10.000 is read as 10"),
+        ("sweep.d=[250, 2,500]", "two numbers"),
+        ("title=a\x1b[2Jb", r"--set title=a\\x1b.*control character"),
+    ],
+)
+def test_settings_are_read_as_strictly_as_the_file(setting, message):
+    with pytest.raises(InputError, match=message):
+        design(setting)
 
 
 def test_another_encoding_is_named(tmp_path):
