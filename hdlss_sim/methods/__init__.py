@@ -11,13 +11,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hdlss_sim.methods.canonical import TiedCorrelationsWarning as TiedCorrelationsWarning
     from hdlss_sim.methods.estimators.classifiers import *
+    from hdlss_sim.methods.estimators.kernel_cca import *
+    from hdlss_sim.methods.estimators.kernel_ica import *
     from hdlss_sim.methods.estimators.paired import *
     from hdlss_sim.methods.estimators.regression import *
+    from hdlss_sim.methods.estimators.regression_cv import *
     from hdlss_sim.methods.estimators.sparse_pca import *
+    from hdlss_sim.methods.hypotheses.components import *
     from hdlss_sim.methods.hypotheses.largest_root import *
     from hdlss_sim.methods.hypotheses.linear_hypothesis import *
+    from hdlss_sim.methods.hypotheses.permutation import *
     from hdlss_sim.methods.hypotheses.root_results import *
     from hdlss_sim.methods.paths import *
+    from hdlss_sim.methods.plots.cross_validation import *
     from hdlss_sim.methods.plots.heat_map import *
     from hdlss_sim.methods.plots.loadings import *
     from hdlss_sim.methods.plots.projections import *
@@ -25,14 +31,20 @@ if TYPE_CHECKING:
 _MODULES = {
     "canonical": "TiedCorrelationsWarning",
     "estimators.classifiers": "DistanceWeightedDiscrimination MeanDifference",
+    "estimators.kernel_cca": "KernelCanonicalCorrelation",
+    "estimators.kernel_ica": "KernelICA",
     "estimators.paired": "ContinuumCanonicalCorrelation MaximumCovariance "
     "RidgeCanonicalCorrelation",
-    "estimators.regression": "ContinuumRegression ContinuumRegressionCV",
+    "estimators.regression": "ContinuumRegression",
+    "estimators.regression_cv": "ContinuumRegressionCV",
     "estimators.sparse_pca": "SparsePCA",
+    "hypotheses.components": "ComponentCount count_components",
     "hypotheses.largest_root": "cca_test covariance_test equal_covariance_test manova_test",
     "hypotheses.linear_hypothesis": "linear_hypothesis_test",
+    "hypotheses.permutation": "PermutationTest permutation_test",
     "hypotheses.root_results": "CanonicalCorrelationTest LargestRootTest",
     "paths": "canonical_path continuum_path",
+    "plots.cross_validation": "plot_cross_validation",
     "plots.heat_map": "plot_heat_map",
     "plots.loadings": "plot_loading_scatter plot_loading_tracking plot_rank_tracking",
     "plots.projections": "plot_projections",

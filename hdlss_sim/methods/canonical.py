@@ -24,7 +24,12 @@ class Pairs(NamedTuple):
 
     @property
     def correlations(self) -> Array:
-        return (normalized(self.x_scores, 0) * normalized(self.y_scores, 0)).sum(axis=0)
+        return correlations(self.x_scores, self.y_scores)
+
+
+def correlations(x_scores: Array, y_scores: Array) -> Array:
+    """The correlation of each pair of centred columns."""
+    return (normalized(x_scores, 0) * normalized(y_scores, 0)).sum(axis=0)
 
 
 def continuum_pairs(x: Span, y: Span, alpha: float, n_components: int) -> Pairs:
@@ -75,10 +80,10 @@ def _from_spans(x: Span, y: Span, us: Array, vs: Array) -> Pairs:
     return oriented(Pairs(x.expand(us), y.expand(vs), x.scores @ us, y.scores @ vs))
 
 
-def _warn_of_ties(correlations: np.ndarray, x_rank: int, y_rank: int) -> None:
-    tied = np.flatnonzero(correlations[1:] > correlations[:-1] * (1 - TIE))
+def _warn_of_ties(values: np.ndarray, x_rank: int, y_rank: int) -> None:
+    tied = np.flatnonzero(values[1:] > values[:-1] * (1 - TIE))
     if len(tied):
-        value = correlations[tied[0]]
+        value = values[tied[0]]
         message = (
             f"Several canonical correlations are tied at {value:.6g}. The directions returned are "
             "their limit as alpha tends to 0: the tied pairs of largest variance."
@@ -88,4 +93,4 @@ def _warn_of_ties(correlations: np.ndarray, x_rank: int, y_rank: int) -> None:
                 f" Blocks of rank {x_rank} and {y_rank} need more than {x_rank + y_rank} rows "
                 "before a correlation of 1 is evidence of association."
             )
-        warnings.warn(message, TiedCorrelationsWarning, stacklevel=4)
+        warnings.warn(message, TiedCorrelationsWarning, stacklevel=5)

@@ -10,10 +10,9 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy.linalg.lapack import dsyevr
 
 from hdlss_sim.kernels.continuum import NEGLIGIBLE, SCAN_STEP, best_direction
-from hdlss_sim.methods.factorization import normalized
+from hdlss_sim.methods.factorization import normalized, top_eigen
 from hdlss_sim.methods.inputs import Array
 from hdlss_sim.methods.span import TIE
 
@@ -24,9 +23,12 @@ Step = Callable[[Array], tuple[Array, Array, Array, Array]]
 
 
 def best_pair(
-    x_singular: Array, y_singular: Array, cosines: Array, alpha: float
+    x_singular: Array, y_singular: Array, cosines: Array, alpha: float, tolerance: float = 1e-11
 ) -> tuple[Array, Array]:
-    """Unit maximisers u and v. Uncorrelated blocks get their first principal directions."""
+    """Unit maximisers u and v. Uncorrelated blocks get their first principal directions.
+
+    The error in T itself is of the order of the square of `tolerance`.
+    """
     sx, sy = x_singular / x_singular[0], y_singular / y_singular[0]
     if alpha == 1:  # of tied principal directions, the limit is the most correlated pair
         cosines = cosines * np.outer(sx > 1 - TIE, sy > 1 - TIE)
@@ -35,13 +37,13 @@ def best_pair(
     if alpha < TIE:
         return _most_correlated(sx, sy, cosines)
     if alpha < 0.5:
-        return _below_half(sx, sy, cosines, alpha)
+        return _below_half(sx, sy, cosines, alpha, tolerance)
     left, _, right = np.linalg.svd(sx[:, None] * cosines * sy, full_matrices=False)
     if alpha in (0.5, 1):
         return left[:, 0], right[0]
     answers = normalized(cosines[:STARTS] * sy)
     starts = np.vstack([right[:STARTS], np.eye(min(STARTS, len(sy)), len(sy)), answers])
-    return _above_half(sx, sy, cosines, alpha, starts)
+    return _climb(_alternation(sx, sy, cosines, alpha), starts, tolerance)
 
 
 def _most_correlated(sx: Array, sy: Array, cosines: Array) -> tuple[Array, Array]:
@@ -83,7 +85,9 @@ def _most_correlated(sx: Array, sy: Array, cosines: Array) -> tuple[Array, Array
     return normalized(p @ z), normalized(q @ z)
 
 
-def _below_half(sx: Array, sy: Array, cosines: Array, alpha: float) -> tuple[Array, Array]:
+def _below_half(
+    sx: Array, sy: Array, cosines: Array, alpha: float, tolerance: float
+) -> tuple[Array, Array]:
     """The maximum is a ridge CCA pair, each ridge being c times its own score's sum of squares.
 
     Up to a constant, max T is the maximum over both ridges of (top penalised correlation)^2 times
@@ -106,33 +110,24 @@ def _below_half(sx: Array, sy: Array, cosines: Array, alpha: float) -> tuple[Arr
 
     axes = [np.linspace(end, log_c, 5 + int((log_c - end) / 3)) for end in low]
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=2)
-    height = np.array([[_top(matrix, False)[0] for matrix in penalized(row)[2]] for row in grid])
+    height = np.array([[top_eigen(m, vector=False)[0] for m in penalized(row)[2]] for row in grid])
     height = np.log(height) + alpha / (1 - alpha) * grid.sum(axis=2)
     around = np.pad(height, 1, constant_values=-np.inf)
     neighbors = [around[2:, 1:-1], around[:-2, 1:-1], around[1:-1, 2:], around[1:-1, :-2]]
     chosen = (height > np.max(neighbors, axis=0)).ravel()
     chosen[np.argsort(-height, axis=None)[:STARTS]] = True
-    return _climb(step, grid.reshape(-1, 2)[chosen], tolerance=1e-11 + 1e-14 / alpha)
-
-
-def _top(matrix: Array, vector: bool) -> tuple[float, Array]:
-    """The largest eigenvalue of the smaller Gram matrix, and its vector if asked for."""
-    gram = matrix @ matrix.T if len(matrix) < matrix.shape[1] else matrix.T @ matrix
-    values, vectors, *_ = dsyevr(gram, vector, range="I", il=len(gram), iu=len(gram))
-    return values[0], vectors
+    return _climb(step, grid.reshape(-1, 2)[chosen], tolerance + 1e-14 / alpha)
 
 
 def _leading_vectors(matrices: Array) -> tuple[Array, Array]:
     """The first singular vectors of each matrix, in any length; small entries stay accurate."""
     if matrices.shape[1] < matrices.shape[2]:
         return _leading_vectors(matrices.mT)[::-1]
-    left = matrices @ np.array([_top(matrix, True)[1] for matrix in matrices])
+    left = matrices @ np.array([top_eigen(matrix, vector=True)[1] for matrix in matrices])
     return left[:, :, 0], (left.mT @ matrices)[:, 0]
 
 
-def _above_half(
-    sx: Array, sy: Array, cosines: Array, alpha: float, starts: Array
-) -> tuple[Array, Array]:
+def _alternation(sx: Array, sy: Array, cosines: Array, alpha: float) -> Step:
     """The dissertation's alternation: each half step is a continuum regression."""
 
     def step(v: Array) -> tuple[Array, Array, Array, Array]:
@@ -140,7 +135,7 @@ def _above_half(
         v = np.array([best_direction(sy, row, alpha) for row in (u * sx) @ cosines])
         return v, _log_criterion(u * sx, v * sy, cosines, alpha), u, v
 
-    return _climb(step, starts, tolerance=1e-11)
+    return step
 
 
 def _log_criterion(x_scores: Array, y_scores: Array, cosines: Array, alpha: float) -> Array:

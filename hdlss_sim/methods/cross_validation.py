@@ -1,12 +1,86 @@
-"""Leave-one-out predictions of continuum regression, from one reduction of the data."""
+"""Held-out predictions of continuum regression, from one reduction of the data."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from hdlss_sim.methods.inputs import Array
-from hdlss_sim.methods.span import Span, centered
+from hdlss_sim.methods.span import EPSILON, Span, centered, span_of
 
 # The PLS shortcut holds this many numbers at most.
 MOST_ENTRIES = 2**24
+
+
+class Fold(NamedTuple):
+    """The span of some training rows, and the held-out rows in its coordinates."""
+
+    train: np.ndarray
+    test: np.ndarray
+    left: Array
+    singular: Array
+    held_out: Array
+
+
+class HeldOut(NamedTuple):
+    """Predictions (m, alphas, count) of the `rows` (m,) of y, in folds that begin at `starts`."""
+
+    rows: np.ndarray
+    starts: np.ndarray
+    predictions: Array
+
+    def errors(self, y: Array) -> tuple[Array, Array]:
+        """The root mean squared errors, and how far they rise with one standard error of the mean.
+
+        That standard error comes from the spread of the folds' mean squared errors.
+        """
+        unit = np.ptp(y)
+        squares = ((self.predictions - y[self.rows, None, None]) / unit) ** 2
+        mean, sizes = squares.mean(axis=0), np.diff(self.starts, append=len(squares))
+        by_fold = np.add.reduceat(squares, self.starts) / sizes[:, None, None]
+        variance = np.tensordot(sizes / sizes.sum(), (by_fold - mean) ** 2, 1)
+        error = np.sqrt(variance / (len(sizes) - 1)) if len(sizes) > 1 else np.nan
+        return unit * np.sqrt(mean), unit * (np.sqrt(mean + error) - np.sqrt(mean))
+
+    def by_row(self, n: int) -> Array:
+        """Each row's mean prediction (n, alphas, count); NaN if it was never held out."""
+        totals = np.zeros((n, *self.predictions.shape[1:]))
+        np.add.at(totals, self.rows, self.predictions)
+        times = np.bincount(self.rows, minlength=n)
+        return totals / np.where(times, times, np.nan)[:, None, None]
+
+
+def fold_of(span: Span, train: np.ndarray, test: np.ndarray) -> Fold:
+    """The fold, from the data's coordinates in their span, whose rounding errors it inherits."""
+    scores, n = span.scores, len(span.left)
+    magnitude = span.noise * span.singular / (16 * EPSILON * np.sqrt(n * (n + span.rank)))
+    part = span_of(scores[train], center=True, magnitude=magnitude)
+    return Fold(train, test, part.left, part.singular, part.project(scores[test] - part.mean))
+
+
+def held_out_predictions(
+    span: Span, folds: Iterable[Fold] | None, y: Array, alphas: Array, count: int
+) -> HeldOut:
+    """Predictions with 1 to `count` components. Without `folds`, each row is left out in turn."""
+    if folds is None:
+        rows = np.arange(len(y))
+        return HeldOut(rows, rows, leave_one_out_predictions(span, y, alphas, count))
+    tests, found = zip(*((f.test, _predictions(f, y, alphas, count)) for f in folds), strict=True)
+    starts = np.cumsum([0, *map(len, tests[:-1])])
+    return HeldOut(np.concatenate(tests), starts, np.concatenate(found))
+
+
+def _predictions(fold: Fold, y: Array, alphas: Array, count: int) -> Array:
+    from hdlss_sim.kernels.continuum import components
+
+    deviations, mean = centered(y[fold.train])
+    steps, unit = np.zeros((len(fold.test), len(alphas), count)), np.abs(deviations).max()
+    if unit and len(fold.singular):
+        response = deviations @ fold.left / unit
+        for index, alpha in enumerate(alphas):
+            scores, slopes = components(fold.singular, response, fold.held_out, alpha, count)
+            steps[:, index, : len(slopes)] = scores * slopes
+    return mean + unit * steps.cumsum(axis=2)
 
 
 def leave_one_out_predictions(span: Span, y: Array, alphas: Array, count: int) -> Array:

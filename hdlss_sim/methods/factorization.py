@@ -21,6 +21,15 @@ def gram_eigen(rows: Array, rank: int) -> tuple[Array, Array] | None:
     return np.ascontiguousarray(vectors), np.sqrt(values)
 
 
+def top_eigen(matrix: Array, *, vector: bool) -> tuple[float, Array]:
+    """The largest eigenvalue of the smaller Gram matrix, and its vector if asked for."""
+    from scipy.linalg.lapack import dsyevr
+
+    gram = matrix @ matrix.T if len(matrix) < matrix.shape[1] else matrix.T @ matrix
+    values, vectors, *_ = dsyevr(gram, vector, range="I", il=len(gram), iu=len(gram))
+    return values[0], vectors
+
+
 def plain_svd(matrix: Array) -> tuple[Array, Array, Array]:
     """(U, s, V) with errors in proportion to the largest singular value."""
     if matrix.shape[0] < matrix.shape[1]:  # LAPACK is quicker on the transpose

@@ -1,21 +1,25 @@
 """Checks of what users pass to the methods."""
 
 import math
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hdlss_sim.errors import InputError
+from hdlss_sim.errors import InputError, suggestion
 
 Array = NDArray[np.float64]
 
 ALPHAS = tuple(step / 10 for step in range(11))
 
 
-def as_matrix(values: ArrayLike, name: str) -> Array:
-    """A finite matrix of floats with a row per observation. A vector becomes one column."""
+def as_matrix(values: ArrayLike, name: str, labels: Sequence[Iterable] | None = None) -> Array:
+    """A finite matrix of floats with a row per observation. A vector becomes one column.
+
+    `labels` names the rows and the columns in a message.
+    """
     try:
         matrix = np.asanyarray(values)
         if matrix.dtype.kind in "cmM":
@@ -27,42 +31,14 @@ def as_matrix(values: ArrayLike, name: str) -> Array:
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"{name} must be a non-empty matrix, but has shape {matrix.shape}.")
     if not np.isfinite(matrix).all():
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        place = np.argwhere(~np.isfinite(matrix))[0]
+        names = labels or map(range, matrix.shape)
+        row, column = (list(axis)[i] for axis, i in zip(names, place, strict=True))
         raise InputError(
-            f"{name} contains NaN or infinity, first in row {row}, column {column} (counting "
-            "from 0). Drop or impute such values."
+            f"{name} contains NaN or infinity, first in row {row!r}, column {column!r}"
+            f"{'' if labels else ' (counting from 0)'}. Drop or impute such values."
         )
     return matrix
-
-
-def as_groups(labels: ArrayLike, name: str) -> tuple[NDArray[np.intp], list[Any]]:
-    """Each label's group number, and the distinct labels in order."""
-    import pandas as pd
-
-    if np.shape(labels)[1:] == (1,):
-        labels = np.asarray(labels, dtype=object)[:, 0]
-    if np.ndim(labels) != 1:
-        raise InputError(f"{name} must be one label per row, but has shape {np.shape(labels)}.")
-    codes, levels = pd.factorize(pd.Series(labels), sort=True)
-    if (codes < 0).any():
-        raise InputError(
-            f"{name} has a missing label (NaN) in row {codes.argmin()}. Drop or label that row."
-        )
-    return codes, list(levels)
-
-
-def check_rows(**named: NDArray[Any]) -> None:
-    """Refuse arrays that do not have the same number of rows."""
-    if len({len(array) for array in named.values()}) > 1:
-        counts = " and ".join(f"{name} has {len(array)}" for name, array in named.items())
-        raise InputError(f"The numbers of rows differ: {counts}. Give one row per observation.")
-
-
-def matrices(**named: ArrayLike) -> list[Array]:
-    """Matrices that hold the same observations."""
-    found = {name: as_matrix(values, name) for name, values in named.items()}
-    check_rows(**found)
-    return list(found.values())
 
 
 def check_number(value: Any, name: str, *, at_most: float = math.inf, zero: bool = True) -> float:
@@ -82,6 +58,13 @@ def check_flag(value: Any, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def check_choice(value: Any, name: str, choices: Collection[str]) -> str:
+    """`value` as one of the `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"Unknown {name} {value!r}. {suggestion(str(value), choices)}")
+    return value
 
 
 def check_alphas(alphas: Any) -> Array:

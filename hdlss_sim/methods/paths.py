@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.canonical import continuum_pairs
 from hdlss_sim.methods.continuum import centered_response, fit_continuum
-from hdlss_sim.methods.inputs import ALPHAS, Array, check_alphas, check_components, matrices
-from hdlss_sim.methods.span import coarseness, span_of
+from hdlss_sim.methods.frames import Variables, read, read_together
+from hdlss_sim.methods.inputs import ALPHAS, Array, check_alphas, check_components
+from hdlss_sim.methods.labels import check_rows
 
 
 class CanonicalPath(NamedTuple):
@@ -25,39 +26,81 @@ class CanonicalPath(NamedTuple):
 def continuum_path(
     x: ArrayLike, y: ArrayLike, *, alphas: Sequence[float] = ALPHAS, component: int = 1
 ) -> pd.DataFrame:
-    """One continuum regression direction for each alpha: a row per variable, a column per alpha.
+    """Follow one direction of continuum regression along a grid of alpha.
 
-    `component` counts from 1. Scores correlate positively with y.
+    Parameters
+    ----------
+    x, y : the predictors (n, d) and the response (n,).
+    alphas : values from 0 to 1; by default 0, 0.1, ..., 1.
+    component : which direction, counting from 1.
+
+    Returns
+    -------
+    Unit loadings with a row per variable and a column per alpha. Their scores correlate positively
+    with y.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data, chapter 2.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> path = continuum_path(*load_diabetes(return_X_y=True, as_frame=True), alphas=[0.5, 1])
+    >>> path.idxmax().tolist()
+    ['bmi', 's4']
     """
     grid = check_alphas(alphas)
-    predictors, response = matrices(x=x, y=y)
-    if response.shape[1] != 1:
-        raise InputError(f"y has {response.shape[1]} columns. Give one, or use canonical_path.")
-    span = span_of(predictors, center=True, magnitude=coarseness(x, predictors))
-    deviations, _ = centered_response(response[:, 0])
+    predictors, response = read(x, "x"), read(y, "y", groups=False)
+    check_rows(predictors, response)
+    if response.columns.width != 1:
+        raise InputError(
+            f"y has {response.columns.width} columns. Give one, or use canonical_path."
+        )
+    span = predictors.span()
+    deviations, _ = centered_response(response.values[:, 0])
     if check_components(component, span.rank, "component") > 1 and (grid == 0).any():
         raise InputError(
             "alpha = 0 (least squares) has only one direction. Leave it out of alphas."
         )
     fits = [fit_continuum(span, deviations, alpha, component) for alpha in grid]
-    return _table([fit.directions[:, -1] for fit in fits], x, grid)
+    return _table([fit.directions[:, -1] for fit in fits], predictors, grid)
 
 
 def canonical_path(
     x: ArrayLike, y: ArrayLike, *, alphas: Sequence[float] = ALPHAS, component: int = 1
 ) -> CanonicalPath:
-    """One pair of continuum canonical directions for each alpha.
+    """Follow one pair of continuum canonical directions along a grid of alpha.
 
-    `component` counts from 1. Each pair takes the sign that keeps its scores nearest to those of
-    the pair before it, so that loadings can be followed along the path.
+    Parameters
+    ----------
+    x, y : the blocks (n, d_x) and (n, d_y).
+    alphas : values from 0 to 1; by default 0, 0.1, ..., 1.
+    component : which pair, counting from 1.
+
+    Returns
+    -------
+    `x_directions` and `y_directions`, with a row per variable and a column per alpha, and the
+    `correlations` of their scores. Each pair takes the sign that keeps its scores nearest to those
+    of the pair before it, so that loadings can be followed along the path.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data, chapter 3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_linnerud
+    >>> path = canonical_path(*load_linnerud(return_X_y=True), alphas=[0, 0.5])
+    >>> path.correlations.round(2).tolist()
+    [0.8, 0.46]
     """
     grid = check_alphas(alphas)
-    first, second = matrices(x=x, y=y)
-    x_span = span_of(first, center=True, magnitude=coarseness(x, first))
-    y_span = span_of(second, center=True, magnitude=coarseness(y, second))
+    first, second = read_together(x=x, y=y)
+    x_span, y_span = first.span(), second.span()
     check_components(component, min(x_span.rank, y_span.rank), "component")
     us, vs, correlations = [], [], []
-    previous = np.zeros(len(first))
+    previous = np.zeros(len(first.values))
     for alpha in grid:
         pairs = continuum_pairs(x_span, y_span, alpha, component)
         scores = pairs.x_scores[:, -1] / x_span.singular[0]
@@ -67,9 +110,9 @@ def canonical_path(
         vs.append(sign * pairs.y_directions[:, -1])
         correlations.append(pairs.correlations[-1])
     series = pd.Series(correlations, index=pd.Index(grid, name="alpha"), name="correlation")
-    return CanonicalPath(_table(us, x, grid), _table(vs, y, grid), series)
+    return CanonicalPath(_table(us, first, grid), _table(vs, second, grid), series)
 
 
-def _table(directions: list[Array], data: ArrayLike, alphas: Array) -> pd.DataFrame:
-    names = data.columns if isinstance(data, pd.DataFrame) else None
+def _table(directions: list[Array], data: Variables, alphas: Array) -> pd.DataFrame:
+    names = data.columns.variables
     return pd.DataFrame(np.array(directions).T, index=names, columns=pd.Index(alphas, name="alpha"))

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.errors import InputError
 from hdlss_sim.methods.canonical import Pairs, oriented
 from hdlss_sim.methods.factorization import normalized
-from hdlss_sim.methods.inputs import Array, check_components, check_number
+from hdlss_sim.methods.inputs import Array, check_choice, check_components, check_number
 from hdlss_sim.methods.span import TIE, Span, span_of
 
 
@@ -25,8 +25,7 @@ class Whitened(NamedTuple):
 
 def whiten(span: Span, penalty: str, ridge: float | None) -> Whitened:
     """The block with `ridge` times the penalty matrix added to its covariance (divisor n - 1)."""
-    if not isinstance(penalty, str) or penalty not in PENALTIES:
-        raise InputError(f"Unknown penalty {penalty!r}. {suggestion(str(penalty), PENALTIES)}")
+    check_choice(penalty, "penalty", PENALTIES)
     check_components(1, span.rank)
     return PENALTIES[penalty](span, None if ridge is None else check_number(ridge, "The ridge"))
 
@@ -35,14 +34,18 @@ def ridge_pairs(x: Whitened, y: Whitened, n_components: int) -> tuple[Pairs, Arr
     """The leading pairs, and the penalised correlations that they maximise."""
     count = check_components(n_components, min(x.scores.shape[1], y.scores.shape[1]))
     left, values, right = np.linalg.svd(x.scores.T @ y.scores, full_matrices=False)
-    if (values > 1 - TIE).sum() > 1:
+    check_determined(values)
+    u, x_scores = _unit_directions(x, left[:, :count])
+    v, y_scores = _unit_directions(y, right[:count].T)
+    return oriented(Pairs(u, v, x_scores, y_scores)), values[:count]
+
+
+def check_determined(correlations: Array) -> None:
+    if (correlations > 1 - TIE).sum() > 1:
         raise InputError(
             "With so little penalty several correlations are 1, and the directions are arbitrary. "
             "Raise x_ridge and y_ridge, or use ContinuumCanonicalCorrelation(alpha=0)."
         )
-    u, x_scores = _unit_directions(x, left[:, :count])
-    v, y_scores = _unit_directions(y, right[:count].T)
-    return oriented(Pairs(u, v, x_scores, y_scores)), values[:count]
 
 
 def _unit_directions(block: Whitened, coordinates: Array) -> tuple[Array, Array]:

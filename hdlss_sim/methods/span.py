@@ -1,7 +1,6 @@
 """Data in the coordinates of their own span, so that the methods never work in d dimensions."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ EPSILON = float(np.finfo(np.float64).eps)
 TIE = 1e-9
 # Columns whose sizes are within this factor can share the rounding errors of the largest.
 ALIKE = 1e3
+SPARE_BITS = 2**29 - 1
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,22 @@ def centered(x: Array) -> tuple[Array, Array]:
     return deviations, x[0] + offset
 
 
-def coarseness(source: Any, x: Array) -> Array:
-    """The `magnitude` that stands for rounding to float32, in the columns of x that came as such.
+def coarseness(x: Array) -> Array:
+    """The `magnitude` that stands for rounding to float32, in the columns of x that have had it.
 
-    Without it, a float32 column that is the sum of others would count as a further variable.
+    Without it, a float32 column that is the sum of others would count as a further variable. The
+    values tell, so the type in which they arrive does not matter. Small whole numbers are exact.
     """
-    single = np.asarray(getattr(source, "dtypes", getattr(source, "dtype", None)) == np.float32)
-    if not single.any():
-        return np.zeros(x.shape[1])
-    return single * np.abs(x).max(axis=0) * 2.0**25 / np.sqrt(len(x))
+    magnitude = np.zeros(x.shape[1])
+    # A float32 leaves the last 29 bits of a float64 zero. One row rules most columns out.
+    suspects = np.flatnonzero(x[-1].view(np.int64) & SPARE_BITS == 0)
+    if len(suspects):
+        columns = x if len(suspects) == x.shape[1] else x[:, suspects]
+        size = np.abs(columns).max(axis=0)
+        single = np.bitwise_or.reduce(columns.view(np.int64), axis=0) & SPARE_BITS == 0
+        rounded = single & ((size > 2**24) | (columns != np.rint(columns)).any(axis=0))
+        magnitude[suspects] = np.where(rounded, size, 0) * (2.0**25 / np.sqrt(len(x)))
+    return magnitude
 
 
 def span_of(x: Array, *, center: bool, magnitude: Array | float = 0) -> Span:

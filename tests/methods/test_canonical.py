@@ -131,8 +131,17 @@ def test_held_out_correlation_tunes_the_ridge(draw):
     found = search.fit(x, y).cv_results_["split0_test_score"]
     a, b = RidgeCanonicalCorrelation(0.5, n_components=1).fit(x[12:], y[12:]).transform(x, y)
     assert_allclose(found, np.corrcoef(a[:12, 0], b[:12, 0])[0, 1])
-    with pytest.raises(InputError, match="at least 3 rows"):
-        search.score(x[:2], y[:2])
+
+
+@pytest.mark.parametrize("folds", [15, 30])
+def test_folds_of_one_or_two_rows_still_find_the_better_parameter(rng, folds):
+    """The shared factor has little variance, so PCA (alpha = 1) misses it."""
+    x, y = rng.standard_normal((2, 30, 4)) * [4, 1, 1, 1]
+    y[:, 1] = x[:, 1] + 0.1 * y[:, 1]
+    model = ContinuumCanonicalCorrelation(n_components=1)
+    search = GridSearchCV(model, {"alpha": [1, 0]}, cv=folds, error_score="raise").fit(x, y)
+    assert search.best_params_ == {"alpha": 0}
+    assert search.cv_results_["mean_test_score"][0] < 0.6 < search.best_score_
 
 
 def test_the_path_keeps_names_and_signs(draw):
@@ -151,8 +160,8 @@ def test_refusals(draw):
     for call, message in [
         (lambda: MaximumCovariance(4).fit(x, y), "at most 3"),
         (lambda: MaximumCovariance().fit(x, y).transform(x, y[list("cba")]), "in that order"),
-        (lambda: MaximumCovariance().fit(x, y.assign(a="text")), "real numbers"),
-        (lambda: MaximumCovariance().fit(x, y.assign(b=np.nan)), "row 0, column 1"),
+        (lambda: MaximumCovariance().fit(x, y.assign(a=1j)), "real numbers"),
+        (lambda: MaximumCovariance().fit(x, y.assign(b=np.nan)), "row 0, column 'b'"),
         (lambda: RidgeCanonicalCorrelation(0, 0).fit(x, y), "Raise x_ridge"),
         (lambda: RidgeCanonicalCorrelation(-1).fit(x, y), "X: The ridge must"),
         (lambda: RidgeCanonicalCorrelation(penalty="rough").fit(x, y), "'roughness'"),

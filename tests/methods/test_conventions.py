@@ -29,6 +29,7 @@ DEFAULTS = [
     methods.DistanceWeightedDiscrimination(),
     methods.SparsePCA(),
 ]
+KERNEL_METHODS = [methods.KernelCanonicalCorrelation(), methods.KernelICA(2)]
 MODELS = [
     *DEFAULTS,
     *(methods.ContinuumRegression(alpha, 3) for alpha in (0, 0.2, 0.8, 1)),
@@ -52,7 +53,7 @@ def directions(model, x, y):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("model", DEFAULTS, ids=repr)
+@pytest.mark.parametrize("model", DEFAULTS + KERNEL_METHODS, ids=repr)
 def test_scikit_learn_accepts_it(model):
     check_estimator(model)
 

@@ -85,7 +85,7 @@ def test_refusals(draw):
         (lambda: methods.plot_loading_tracking(LOADINGS, highlight=["z"]), "no 'z'"),
         (lambda: methods.plot_rank_tracking(LOADINGS, end="left"), "'top' or 'bottom'"),
         (lambda: methods.plot_projections(draw(5, 3), LOADINGS), "3 variables"),
-        (lambda: methods.plot_projections(draw(9, 4), LOADINGS, colors=range(9)), "9 groups"),
+        (lambda: methods.plot_projections(draw(9, 4), LOADINGS, markers=range(9)), "9 groups"),
         (lambda: methods.plot_heat_map(LOADINGS, labels=["a"]), "rows differ"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -5,15 +5,20 @@ from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import column_or_1d
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.discrimination import ClassWeight, Hyperplane, fit_dwd, fit_mean_difference
-from hdlss_sim.methods.estimators.base import Estimator
-from hdlss_sim.methods.inputs import Array, as_groups
+from hdlss_sim.methods.estimators.base import Estimator, required, row_weights
+from hdlss_sim.methods.frames import Columns, Groups, Variables, read_groups
+from hdlss_sim.methods.hypotheses.criteria import Criterion, dwd_margin, mean_distance
+from hdlss_sim.methods.inputs import Array
+from hdlss_sim.methods.labels import check_rows
 
 
 class _TwoClassModel(ClassifierMixin, Estimator, ABC):
@@ -22,23 +27,43 @@ class _TwoClassModel(ClassifierMixin, Estimator, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to X (n, d) and labels y (n,) of two classes."""
-        x, labels = self._training_data(X, y)
-        # In a list of strings, NumPy would turn NaN into a class called "nan".
-        _, levels = as_groups(y if isinstance(y, list | tuple) else labels, "y")
-        if len(levels) != 2:
-            raise InputError(
-                f"Only binary classification is supported, but y is {type_of_target(labels)} with "
-                f"{len(levels)} class(es). Give the rows of exactly two classes."
-            )
-        self.classes_ = np.unique(labels)
-        sides = np.where(labels == self.classes_[1], 1.0, -1.0)
-        self.direction_, intercept = self._hyperplane(x, sides)
+        x, classes = self._training_data(X), self._response(y)
+        check_rows(x, classes)
+        column_or_1d(np.asarray(y, dtype=object), warn=True)
+        self.classes_ = np.array(classes.columns.levels[0].tolist())
+        self.direction_, intercept = self._hyperplane(x.values, _sides(classes))
         self.coef_, self.intercept_ = self.direction_[None], np.array([intercept])
         return self
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose class is predicted correctly."""
+        x, labels = self._new_data(X), read_groups(y, "y")
+        weights = row_weights(sample_weight, x, labels)
+        if unknown := [label for label in labels.levels if label not in self.classes_.tolist()]:
+            raise InputError(f"y has {unknown[0]!r}, but the classes are {self.classes_.tolist()}.")
+        truth = np.array([label == self.classes_[1] for label in labels.levels])[labels.values]
+        right = (x.values @ self.direction_ + self.intercept_ > 0) == truth
+        return float(np.average(right, weights=weights))
+
+    def _response(self, y: ArrayLike) -> Variables:
+        """The indicators of the two classes, in sorted order even for ordered categories."""
+        labels = read_groups(required(y), "y")
+        levels = np.array(labels.levels)
+        if len(levels) != 2:
+            kind = type_of_target(levels) if len(levels) > 2 else "constant"
+            raise InputError(
+                f"Only binary classification is supported, but y is {kind} with "
+                f"{len(levels)} class(es). Give the rows of exactly two classes."
+            )
+        order = np.argsort(levels)
+        indicators = (labels.values[:, None] == order).astype(np.float64)
+        return Variables(
+            "y", indicators, labels.rows, Columns(1, None, {0: pd.Index(levels[order])})
+        )
+
     def decision_function(self, X: ArrayLike) -> Array:
         """Signed distances (n,) from the boundary; positive on the side of `classes_[1]`."""
-        return self._new_data(X) @ self.direction_ + self.intercept_
+        return self._new_data(X).values @ self.direction_ + self.intercept_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The predicted labels (n,)."""
@@ -51,6 +76,10 @@ class _TwoClassModel(ClassifierMixin, Estimator, ABC):
         return tags
 
 
+def _sides(classes: Variables) -> Array:
+    return 2 * classes.values[:, 1] - 1
+
+
 class MeanDifference(_TwoClassModel):
     """The centroid classifier: its direction joins the two class means.
 
@@ -58,10 +87,25 @@ class MeanDifference(_TwoClassModel):
     ----------
     direction_ (d,) : the unit normal, pointing to `classes_[1]`.
     coef_ (1, d), intercept_ (1,) : the same normal and its offset, in the data's own units.
+    classes_, variables_, feature_names_in_
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data, chapter 2.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> x, species = load_iris(return_X_y=True)
+    >>> MeanDifference().fit(x[:100], species[:100]).score(x[:100], species[:100])
+    1.0
     """
 
     def _hyperplane(self, x: Array, labels: Array) -> Hyperplane:
         return fit_mean_difference(x, labels)
+
+    def _criterion(self, x: Variables, y: Variables, groups: Groups | None) -> Criterion:
+        return mean_distance(x.span(), _sides(y))
 
 
 class DistanceWeightedDiscrimination(_TwoClassModel):
@@ -71,10 +115,25 @@ class DistanceWeightedDiscrimination(_TwoClassModel):
     ----------
     penalty : the price C of a unit of slack. By default 100 over the squared median distance
         between the classes, which makes the fit independent of the unit.
+    class_weight : "balanced" gives both classes the same total weight. None weighs every row alike,
+        which moves the boundary towards the smaller class. A dict gives each class's rows a weight.
 
     Attributes
     ----------
     penalty_ : the penalty used. The rest is as in MeanDifference.
+
+    References
+    ----------
+    Marron, Todd and Ahn (2007), Distance-weighted discrimination, Journal of the American
+    Statistical Association 102. Qiao, Zhang, Liu, Todd and Marron (2010), Weighted distance
+    weighted discrimination and its asymptotic properties, in volume 105.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> x, species = load_iris(return_X_y=True)
+    >>> DistanceWeightedDiscrimination().fit(x[:60], species[:60]).predict(x[[0, 99]]).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -87,7 +146,10 @@ class DistanceWeightedDiscrimination(_TwoClassModel):
         hyperplane, self.penalty_ = fit_dwd(x, labels, self.penalty, self._weights(self.classes_))
         return hyperplane
 
-    def _weights(self, classes: np.ndarray) -> ClassWeight:
+    def _criterion(self, x: Variables, y: Variables, groups: Groups | None) -> Criterion:
+        return dwd_margin(x.span(), _sides(y), self.penalty, self._weights(y.columns.levels[0]))
+
+    def _weights(self, classes: np.ndarray | pd.Index) -> ClassWeight:
         if not isinstance(self.class_weight, Mapping):
             return self.class_weight
         first, second = names = classes.tolist()

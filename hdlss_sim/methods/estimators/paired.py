@@ -1,77 +1,47 @@
 """Estimators of paired directions in two blocks of variables."""
 
-from abc import ABC, abstractmethod
-from typing import Any, Self
+from abc import abstractmethod
 
-import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
 
-from hdlss_sim.errors import InputError, located
+from hdlss_sim.errors import located
 from hdlss_sim.methods.canonical import Pairs, continuum_pairs, maximum_covariance_pairs
-from hdlss_sim.methods.estimators.base import Estimator
-from hdlss_sim.methods.inputs import as_matrix, check_rows
-from hdlss_sim.methods.ridge_canonical import ridge_pairs, whiten
-from hdlss_sim.methods.span import Span, centered, coarseness, span_of
+from hdlss_sim.methods.estimators.summaries import importance, shares
+from hdlss_sim.methods.estimators.two_block import TwoBlockModel, for_each_block
+from hdlss_sim.methods.frames import Groups, Variables
+from hdlss_sim.methods.hypotheses.criteria import Criterion, continuum_criterion, largest_product
+from hdlss_sim.methods.inputs import Array, check_number
+from hdlss_sim.methods.ridge_canonical import Whitened, ridge_pairs, whiten
+from hdlss_sim.methods.span import Span
 
 
-class _PairedModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):
-    n_components: int | None
-
+class _PairedModel(TwoBlockModel):
     @abstractmethod
     def _pairs(self, x: Span, y: Span, count: int) -> Pairs: ...
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to the blocks X (n, d_x) and y (n, d_y)."""
-        if y is None:
-            raise InputError("The second block requires y to be passed, but the target y is None.")
-        first, second = self._training_data(X), as_matrix(y, "y")
-        check_rows(X=first, y=second)
-        x_span = span_of(first, center=True, magnitude=coarseness(X, first))
-        y_span = span_of(second, center=True, magnitude=coarseness(y, second))
-        count = self.n_components
-        if count is None:
-            count = 2 if min(x_span.rank, y_span.rank) > 1 else 1
-        pairs = self._pairs(x_span, y_span, count)
+    def variable_importance(self, X: ArrayLike, y: ArrayLike) -> tuple[pd.Series, pd.Series]:
+        """For each block, the importance in projection (VIP) of its variables.
+
+        Each pair counts by the variance that it explains in the other block. The mean square is 1.
+        """
+        first, second, u, v = self._paired(X, y)
+        return (
+            importance(first, self.x_directions_, shares(second, u)),
+            importance(second, self.y_directions_, shares(first, v)),
+        )
+
+    def _fit_blocks(self, x: Variables, y: Variables) -> tuple[Array, Array]:
+        x_span, y_span = x.span(), y.span()
+        pairs = self._pairs(x_span, y_span, self._count(min(x_span.rank, y_span.rank)))
         self.x_directions_, self.y_directions_ = pairs.x_directions, pairs.y_directions
         self.x_mean_, self.y_mean_ = x_span.mean, y_span.mean
-        self.correlations_ = pairs.correlations
-        self.covariances_ = np.einsum("ij,ij->j", pairs.x_scores, pairs.y_scores) / (len(first) - 1)
-        self.y_feature_names_in_ = _column_names(y)
-        self._n_features_out = count
-        return self
+        return pairs.x_scores, pairs.y_scores
 
-    def transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
-        """The scores (n, k) of X; or, when y is given, the scores of both blocks."""
-        x_scores = (self._new_data(X) - self.x_mean_) @ self.x_directions_
-        if y is None:
-            return x_scores
-        second, names, known = as_matrix(y, "y"), _column_names(y), self.y_feature_names_in_
-        check_rows(X=x_scores, y=second)
-        renamed = names is not None and known is not None and not np.array_equal(names, known)
-        if renamed or second.shape[1] != len(self.y_mean_):
-            raise InputError(
-                f"y must have the {len(self.y_mean_)} columns that it had in fit, in that order."
-            )
-        return x_scores, (second - self.y_mean_) @ self.y_directions_
-
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The mean correlation of the paired scores. On new rows, it serves to tune parameters."""
-        x_scores, y_scores = (centered(np.asarray(part))[0] for part in self.transform(X, y))
-        if len(x_scores) < 3:
-            raise InputError("A correlation needs at least 3 rows. Use fewer, larger folds.")
-        pairs = Pairs(self.x_directions_, self.y_directions_, x_scores, y_scores)
-        return float(pairs.correlations.mean())
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
-
-def _column_names(data: Any) -> np.ndarray | None:
-    return np.array(data.columns, dtype=object) if hasattr(data, "columns") else None
+    def _scores(self, values: Array, side: int) -> Array:
+        if side == 0:
+            return (values - self.x_mean_) @ self.x_directions_
+        return (values - self.y_mean_) @ self.y_directions_
 
 
 class ContinuumCanonicalCorrelation(_PairedModel):
@@ -92,7 +62,19 @@ class ContinuumCanonicalCorrelation(_PairedModel):
     x_directions_ (d_x, k), y_directions_ (d_y, k) : unit vectors. The largest loading of x is
         positive, and so is the correlation of each pair.
     correlations_ (k,), covariances_ (k,) : of the paired scores, with divisor n - 1.
+    variables_, y_variables_ : the names of the directions' rows.
     x_mean_, y_mean_, feature_names_in_, y_feature_names_in_ (None for an array)
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data, chapter 3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_linnerud
+    >>> model = ContinuumCanonicalCorrelation(alpha=0).fit(*load_linnerud(return_X_y=True))
+    >>> model.correlations_.round(3).tolist()
+    [0.796, 0.201]
     """
 
     def __init__(self, alpha: float = 0.5, n_components: int | None = None) -> None:
@@ -102,13 +84,35 @@ class ContinuumCanonicalCorrelation(_PairedModel):
     def _pairs(self, x: Span, y: Span, count: int) -> Pairs:
         return continuum_pairs(x, y, self.alpha, count)
 
+    def _criterion(self, x: Variables, y: Variables, groups: Groups | None) -> Criterion:
+        return continuum_criterion(x.span(), y.span(), check_number(self.alpha, "alpha", at_most=1))
+
 
 class MaximumCovariance(_PairedModel):
     """The singular vectors of the cross-covariance matrix, which is never formed.
 
     The directions are orthogonal, whereas ContinuumCanonicalCorrelation(alpha=0.5) has
-    uncorrelated scores; only their first pairs agree. Parameters and attributes are as there, and
-    `covariances_` holds the singular values.
+    uncorrelated scores; only their first pairs agree.
+
+    Parameters
+    ----------
+    n_components : at most the smaller rank. By default 2, or 1 if a block has rank 1.
+
+    Attributes
+    ----------
+    covariances_ (k,) : the singular values. The rest is as in ContinuumCanonicalCorrelation.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data, chapter 3.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_linnerud
+    >>> exercise, body = load_linnerud(return_X_y=True, as_frame=True)
+    >>> model = MaximumCovariance(1).fit(exercise, body)
+    >>> model.variable_importance(exercise, body)[0].idxmax()
+    'Situps'
     """
 
     def __init__(self, n_components: int | None = None) -> None:
@@ -116,6 +120,9 @@ class MaximumCovariance(_PairedModel):
 
     def _pairs(self, x: Span, y: Span, count: int) -> Pairs:
         return maximum_covariance_pairs(x, y, count)
+
+    def _criterion(self, x: Variables, y: Variables, groups: Groups | None) -> Criterion:
+        return largest_product("covariance", x.span().scores / (len(x.values) - 1), y.span().scores)
 
 
 class RidgeCanonicalCorrelation(_PairedModel):
@@ -136,6 +143,18 @@ class RidgeCanonicalCorrelation(_PairedModel):
     ----------
     penalized_correlations_ (k,) : the maxima of the criterion.
     x_ridge_, y_ridge_ : the ridges used. The rest is as in ContinuumCanonicalCorrelation.
+
+    References
+    ----------
+    Leurgans, Moyeed and Silverman (1993), Canonical correlation analysis when the data are curves,
+    Journal of the Royal Statistical Society B 55.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_linnerud
+    >>> model = RidgeCanonicalCorrelation(0, 0).fit(*load_linnerud(return_X_y=True))
+    >>> model.penalized_correlations_.round(3).tolist()
+    [0.796, 0.201]
     """
 
     def __init__(
@@ -152,11 +171,19 @@ class RidgeCanonicalCorrelation(_PairedModel):
         self.n_components = n_components
 
     def _pairs(self, x: Span, y: Span, count: int) -> Pairs:
-        penalties: Any = self.penalty if np.shape(self.penalty) == (2,) else [self.penalty] * 2
-        with located("X"):
-            first = whiten(x, penalties[0], self.x_ridge)
-        with located("y"):
-            second = whiten(y, penalties[1], self.y_ridge)
+        first, second = self._whitened(x, y)
         pairs, self.penalized_correlations_ = ridge_pairs(first, second, count)
         self.x_ridge_, self.y_ridge_ = first.ridge, second.ridge
         return pairs
+
+    def _criterion(self, x: Variables, y: Variables, groups: Groups | None) -> Criterion:
+        first, second = self._whitened(x.span(), y.span())
+        ridge_pairs(first, second, 1)  # refuses ridges that leave the correlation at 1
+        return largest_product("penalised correlation", first.scores, second.scores)
+
+    def _whitened(self, x: Span, y: Span) -> tuple[Whitened, Whitened]:
+        x_penalty, y_penalty = for_each_block(self.penalty)
+        with located("X"):
+            first = whiten(x, x_penalty, self.x_ridge)
+        with located("y"):
+            return first, whiten(y, y_penalty, self.y_ridge)

@@ -1,47 +1,91 @@
-"""Continuum regression, and its choice by leave-one-out cross-validation."""
+"""Continuum regression as an estimator."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.utils.validation import column_or_1d
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.continuum import centered_response, fit_continuum, fit_pls
-from hdlss_sim.methods.cross_validation import leave_one_out_predictions
-from hdlss_sim.methods.estimators.base import Projection
-from hdlss_sim.methods.inputs import (
-    ALPHAS,
-    Array,
-    as_matrix,
-    check_alphas,
-    check_components,
-    check_count,
-    check_number,
-)
-from hdlss_sim.methods.span import Span, centered, coarseness, span_of
+from hdlss_sim.methods.estimators.base import Projection, required, row_weights
+from hdlss_sim.methods.estimators.summaries import importance, share_table, shares, structure_table
+from hdlss_sim.methods.frames import Groups, Variables, read
+from hdlss_sim.methods.hypotheses.criteria import Criterion, continuum_criterion
+from hdlss_sim.methods.inputs import Array, check_count, check_number
+from hdlss_sim.methods.labels import check_rows
+from hdlss_sim.methods.span import Span, centered, coarseness
 
 
-class _ContinuumModel(RegressorMixin, Projection):
+class ContinuumModel(RegressorMixin, Projection):
+    """A fitted continuum regression, however its parameters were chosen."""
+
     def predict(self, X: ArrayLike) -> Array:
         """The predicted response (n,)."""
-        return (self._new_data(X) - self.mean_) @ self.coef_ + self._y_mean
+        return self._predicted(self._new_data(X))
 
-    def _data(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
-        x, y = self._training_data(X, y)
-        return np.asarray(x), as_matrix(y, "y")[:, 0], coarseness(X, x)
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R squared. If y does not vary, as in a fold of one row, its variance in `fit` is used."""
+        x, response = self._new_data(X), self._response(y)
+        weights, truth = row_weights(sample_weight, x, response), response.values[:, 0]
+        errors = (truth - self._predicted(x)) / self._y_spread
+        deviations = (truth - np.average(truth, weights=weights)) / self._y_spread
+        variance = np.average(deviations**2, weights=weights) if np.ptp(truth) else 1
+        return float(1 - np.average(errors**2, weights=weights) / variance)
+
+    def explained_variance(self, X: ArrayLike, y: ArrayLike) -> pd.DataFrame:
+        """The share of the total variance of "x" and of "y" that each component (row) adds.
+
+        Both are regressed on the scores in the rows given; `score` measures prediction.
+        """
+        x, response, scores = self._scored(X, y)
+        return share_table(x=shares(x, scores), y=shares(response, scores))
+
+    def structure_loadings(self, X: ArrayLike) -> pd.DataFrame:
+        """The correlation of each variable (row) with the scores of each component (column)."""
+        x = self._new_data(X)
+        return structure_table(x, (x.values - self.mean_) @ self.directions_)
+
+    def variable_importance(self, X: ArrayLike, y: ArrayLike) -> pd.Series:
+        """Each variable's importance in projection (VIP). The mean square is 1."""
+        x, response, scores = self._scored(X, y)
+        return importance(x, self.directions_, shares(response, scores))
+
+    def _predicted(self, x: Variables) -> Array:
+        return (x.values - self.mean_) @ self.coef_ + self._y_mean
+
+    def _scored(self, X: ArrayLike, y: ArrayLike) -> tuple[Variables, Variables, Array]:
+        x, response = self._new_data(X), self._response(y)
+        check_rows(x, response)
+        return x, response, (x.values - self.mean_) @ self.directions_
+
+    def _response(self, y: ArrayLike) -> Variables:
+        response = read(required(y), "y", groups=False)
+        if (width := response.columns.width) != 1:
+            raise InputError(f"y has {width} columns. Give one, or use a two-block estimator.")
+        return response
+
+    def _data(self, X: ArrayLike, y: ArrayLike) -> tuple[Variables, Variables]:
+        x, response = self._training_data(X), self._response(y)
+        check_rows(x, response)
+        if np.asarray(y).ndim == 2:
+            column_or_1d(response.values, warn=True)
+        return x, response
 
     def _solve(
-        self, x: Array, y: Array, coarse: Array, alpha: float, count: int, span: Span | None = None
+        self, x: Variables, y: Variables, alpha: float, count: int, span: Span | None = None
     ) -> Self:
-        deviations, self._y_mean = centered_response(y)
+        deviations, self._y_mean = centered_response(y.values[:, 0])
+        self._y_spread = np.hypot.reduce(deviations) / len(deviations) ** 0.5
         fit = None
         if alpha == 0.5:
-            centered_x, self.mean_ = centered(x)
-            fit = fit_pls(centered_x, deviations, count, (np.abs(self.mean_) + coarse).max())
+            centered_x, self.mean_ = centered(x.values)
+            offset = (np.abs(self.mean_) + coarseness(x.values)).max()
+            fit = fit_pls(centered_x, deviations, count, offset)
         if fit is None:
-            span = span or span_of(x, center=True, magnitude=coarse)
+            span = span or x.span()
             fit, self.mean_ = fit_continuum(span, deviations, alpha, count), span.mean
         self.directions_, self.coef_ = fit
         self.n_components_ = self.directions_.shape[1]
@@ -49,7 +93,7 @@ class _ContinuumModel(RegressorMixin, Projection):
         return self
 
 
-class ContinuumRegression(_ContinuumModel):
+class ContinuumRegression(ContinuumModel):
     """Stone and Brooks's continuum regression, at the global maximum of its criterion.
 
     Each unit direction v maximises Cov(Xv, y)^2 Var(Xv)^(alpha / (1 - alpha) - 1), with scores
@@ -66,7 +110,20 @@ class ContinuumRegression(_ContinuumModel):
     ----------
     coef_ (d,), intercept_ : the regression, in the data's own units.
     directions_ (d, k) : unit vectors, whose scores correlate positively with y.
+    variables_ : the names of the entries of `coef_`.
     n_components_, mean_ (d,), feature_names_in_
+
+    References
+    ----------
+    Stone and Brooks (1990), Continuum regression, Journal of the Royal Statistical Society B 52.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> x, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = ContinuumRegression(alpha=0.5, n_components=2).fit(x, y)
+    >>> round(model.score(x, y), 2), model.variable_importance(x, y).idxmax()
+    (0.51, 'bmi')
     """
 
     def __init__(self, alpha: float = 0.5, n_components: int = 2) -> None:
@@ -79,48 +136,5 @@ class ContinuumRegression(_ContinuumModel):
         count = check_count(self.n_components, "n_components")
         return self._solve(*self._data(X, y), alpha, count if alpha else 1)
 
-
-class ContinuumRegressionCV(_ContinuumModel):
-    """Continuum regression, with alpha and the number of components chosen by leave-one-out.
-
-    Of settings that tie, the one with the fewest components is taken, and then the first alpha.
-
-    Parameters
-    ----------
-    alphas : the values to try; by default 0, 0.1, ..., 1.
-    max_components : by default 10, or as many as the folds have.
-
-    Attributes
-    ----------
-    alpha_, n_components_ : the choice. The attributes of ContinuumRegression describe its refit.
-    rmsep_ (alphas, k) : root mean squared errors of prediction; column j has j + 1 components.
-    cv_predictions_ (n, alphas, k) : the predictions behind them.
-    """
-
-    def __init__(self, alphas: Sequence[float] = ALPHAS, max_components: int | None = None) -> None:
-        self.alphas = alphas
-        self.max_components = max_components
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Cross-validate on X (n, d) and y (n,), then refit to all rows."""
-        alphas = check_alphas(self.alphas)
-        x, response, coarse = self._data(X, y)
-        span = span_of(x, center=True, magnitude=coarse)
-        centered_response(response)
-        n = len(response)
-        wanted = self.max_components
-        if wanted is None:
-            wanted = max(1, min(10, span.rank, n - 2))
-        count = check_components(wanted, span.rank, "max_components")
-        if count > n - 2:
-            raise InputError(
-                f"max_components={count} is too many: with one of {n} rows left out, the centred "
-                f"data have rank {n - 2}."
-            )
-        self.cv_predictions_ = leave_one_out_predictions(span, response, alphas, count)
-        errors = self.cv_predictions_ - response[:, None, None]
-        self.rmsep_ = np.hypot.reduce(errors, axis=0) / np.sqrt(n)
-        tied = self.rmsep_ <= self.rmsep_.min() + 1e-10 * np.ptp(response)
-        column, row = np.argwhere(tied.T)[0]
-        self.alpha_ = float(alphas[row])
-        return self._solve(x, response, coarse, self.alpha_, int(column) + 1, span)
+    def _criterion(self, x: Variables, y: Variables, groups: Groups | None) -> Criterion:
+        return continuum_criterion(x.span(), y.span(), check_number(self.alpha, "alpha", at_most=1))

@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dct, idct
-from sklearn.utils.validation import check_is_fitted
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.estimators.base import Projection
-from hdlss_sim.methods.inputs import Array, as_matrix
+from hdlss_sim.methods.frames import Columns, read
+from hdlss_sim.methods.inputs import Array
+from hdlss_sim.methods.labels import aligned
 from hdlss_sim.methods.span import centered, signs
 from hdlss_sim.methods.sparse import fit_sparse
 
@@ -42,7 +43,20 @@ class SparsePCA(Projection):
     directions_ (d, k), components_ (k, d) : orthonormal, in the original variables, each with its
         largest loading positive.
     support_ : which variables, or basis vectors, were used.
-    noise_variance_, explained_variance_ (k,), mean_ (d,), feature_names_in_
+    noise_variance_, explained_variance_ (k,), mean_ (d,), variables_, feature_names_in_
+
+    References
+    ----------
+    Johnstone and Lu (2009), On consistency and sparsity for principal components analysis in high
+    dimensions, Journal of the American Statistical Association 104.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.standard_normal((100, 500))
+    >>> x[:, :3] += 3 * rng.standard_normal((100, 1))
+    >>> np.flatnonzero(np.abs(SparsePCA().fit(x).components_[0]) > 0.1).tolist()
+    [0, 1, 2]
     """
 
     def __init__(
@@ -60,8 +74,8 @@ class SparsePCA(Projection):
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Fit to X (n, d)."""
-        x, mean = centered(self._training_data(X))
-        analyze, synthesize = _basis_maps(self.basis, x.shape[1])
+        x, mean = centered(self._training_data(X).values)
+        analyze, synthesize = _basis_maps(self.basis, self._columns)
         fit = fit_sparse(
             analyze(x), len(x) - 1, self.n_components, self.selection, self.noise_variance
         )
@@ -82,14 +96,10 @@ class SparsePCA(Projection):
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The points (n, d) that have the scores X (n, k)."""
-        check_is_fitted(self)
-        scores, count = as_matrix(X, "X"), len(self.components_)
-        if scores.shape[1] != count:
-            raise InputError(f"X needs a column for each of the {count} components.")
-        return scores @ self.components_ + self.mean_
+        return self._given_scores(X) @ self.components_ + self.mean_
 
 
-def _basis_maps(basis: ArrayLike | None, d: int) -> tuple[RowMap, RowMap]:
+def _basis_maps(basis: ArrayLike | None, columns: Columns) -> tuple[RowMap, RowMap]:
     """Maps of rows into the basis, and back."""
     if basis is None:
         return np.asarray, np.asarray
@@ -97,7 +107,8 @@ def _basis_maps(basis: ArrayLike | None, d: int) -> tuple[RowMap, RowMap]:
         if basis != "cosine":
             raise InputError(f"basis must be None, 'cosine' or a matrix, not {basis!r}.")
         return partial(dct, norm="ortho"), partial(idct, norm="ortho")
-    matrix = as_matrix(basis, "basis")
+    given, d = read(basis, "basis", groups=False), len(columns.variables)
+    matrix = aligned(given.values, given.rows, columns.target, "basis to the columns of X")
     if len(matrix) != d:
         raise InputError(f"basis must have a row for each of the {d} variables, not {len(matrix)}.")
     if not np.allclose(matrix.T @ matrix, np.eye(matrix.shape[1]), rtol=0, atol=1e-6):

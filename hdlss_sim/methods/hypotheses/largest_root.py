@@ -11,35 +11,49 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.errors import InputError
+from hdlss_sim.methods.frames import read, read_groups, read_together
 from hdlss_sim.methods.hypotheses.root_results import (
     CanonicalCorrelationTest,
     LargestRootTest,
     jacobi_pvalues,
     wishart_pvalues,
 )
-from hdlss_sim.methods.inputs import (
-    Array,
-    as_groups,
-    as_matrix,
-    check_flag,
-    check_number,
-    check_rows,
-)
+from hdlss_sim.methods.inputs import Array, check_choice, check_flag, check_number
+from hdlss_sim.methods.labels import check_rows
 from hdlss_sim.methods.span import centered, coarseness, span_of
 
 Result = TypeVar("Result", bound=LargestRootTest)
 ALTERNATIVES = ("two-sided", "greater", "less")
-MEND = "Use more rows, or fewer variables chosen without looking at the effect under test."
+FEWER = "Use more rows, or fewer variables chosen without looking at the effect under test."
+PERMUTE = f"{FEWER} Or use permutation_test, which tests for a relation at any dimension."
 
 
 def covariance_test(x: ArrayLike, *, variance: float, center: bool = True) -> LargestRootTest:
-    """Test that the covariance of x (n, d) is `variance` times the identity; d may exceed n.
+    """Test that the covariance is `variance` times the identity, against a direction of excess.
 
-    The statistic is the largest eigenvalue of X'X / variance, so the test detects directions of
-    excess variance. `variance` must be known, not estimated from x.
+    Parameters
+    ----------
+    x : the data (n, d); d may exceed n.
+    variance : must be known, not estimated from x. `count_components` estimates it.
+    center : False if the means are known to be zero.
+
+    Returns
+    -------
+    A LargestRootTest, whose statistic is the largest eigenvalue of X'X / variance.
+
+    References
+    ----------
+    Johnstone (2001), On the distribution of the largest eigenvalue in principal components
+    analysis, Annals of Statistics 29.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).standard_normal((10, 50))
+    >>> covariance_test(x, variance=1).pvalue > 0.05 > covariance_test(x, variance=0.5).pvalue
+    True
     """
-    data, center = as_matrix(x, "x"), check_flag(center, "center")
+    data, center = read(x, "x", groups=False).values, check_flag(center, "center")
     deviation = np.sqrt(check_number(variance, "variance", zero=False))
     n, p = len(data) - center, data.shape[1]
     if n < 1:
@@ -51,77 +65,129 @@ def covariance_test(x: ArrayLike, *, variance: float, center: bool = True) -> La
 
 
 def cca_test(x: ArrayLike, y: ArrayLike, *, center: bool = True) -> CanonicalCorrelationTest:
-    """Test that x (n, p) and y (n, q) are uncorrelated; needs n > p + q.
+    """Test that two blocks of variables are uncorrelated.
 
-    The statistic is the largest squared canonical correlation. The result also has the sequential
-    tests of the later correlations.
+    Parameters
+    ----------
+    x, y : the blocks (n, p) and (n, q), with n > p + q. One of them must be Gaussian; a column of
+        categories in the other becomes indicators. For more variables use `permutation_test`.
+    center : False if the means are known to be zero.
+
+    Returns
+    -------
+    A CanonicalCorrelationTest, whose statistic is the largest squared canonical correlation. It
+    also has the sequential tests of the later correlations.
+
+    References
+    ----------
+    Johnstone (2008), Multivariate analysis and Jacobi ensembles, Annals of Statistics 36.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_linnerud
+    >>> cca_test(*load_linnerud(return_X_y=True)).correlations.round(3).tolist()
+    [0.796, 0.201, 0.073]
     """
-    first, second, center = as_matrix(x, "x"), as_matrix(y, "y"), check_flag(center, "center")
-    check_rows(x=first, y=second)
-    check_width(first, second)
-    x_basis = span_of(first, center=center, magnitude=coarseness(x, first)).left
-    y_basis = span_of(second, center=center, magnitude=coarseness(y, second)).left
-    return root_test(CanonicalCorrelationTest, y_basis.T @ x_basis, len(first) - center)
+    blocks, center = read_together(x=x, y=y), check_flag(center, "center")
+    check_width(*(block.values for block in blocks))
+    x_basis, y_basis = (block.span(center=center).left for block in blocks)
+    return root_test(CanonicalCorrelationTest, y_basis.T @ x_basis, len(x_basis) - center)
 
 
 def manova_test(x: ArrayLike, groups: ArrayLike) -> LargestRootTest:
-    """Test that the rows of x (n, p) have the same mean in all g groups; needs n >= p + g.
+    """Test that several groups have the same mean.
 
-    The statistic is the largest eigenvalue u of (H + E)^-1 H, for the sums of squares between and
-    within groups. Programs that report the largest eigenvalue of E^-1 H give u / (1 - u).
+    Parameters
+    ----------
+    x : the responses (n, p), with n >= p + g. For more variables use `permutation_test`.
+    groups : each row's label, of g distinct ones.
+
+    Returns
+    -------
+    A LargestRootTest, whose statistic is the largest eigenvalue u of (H + E)^-1 H, for the sums of
+    squares between and within groups. Programs that report that of E^-1 H give u / (1 - u).
+
+    References
+    ----------
+    Roy (1953), On a heuristic method of test construction and its use in multivariate analysis,
+    Annals of Mathematical Statistics 24.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> round(manova_test(*load_iris(return_X_y=True)).statistic, 4)
+    0.9699
     """
-    data = as_matrix(x, "x")
-    codes, levels = as_groups(groups, "groups")
-    check_rows(x=data, groups=codes)
-    if len(levels) < 2:
+    data, grouping = read(x, "x", groups=False), read_groups(groups, "groups")
+    check_rows(data, grouping)
+    codes, count = grouping.values, len(grouping.levels)
+    if count < 2:
         raise InputError("groups has only one group. Give at least two to compare.")
-    check_width(data)
-    basis = span_of(data, center=True, magnitude=coarseness(x, data)).left
-    sums = np.reshape([np.bincount(codes, column) for column in basis.T], (-1, len(levels)))
+    check_width(data.values)
+    sums = np.reshape([np.bincount(codes, column) for column in data.span().left.T], (-1, count))
     between = (sums / np.sqrt(np.bincount(codes))).T
-    return root_test(LargestRootTest, between, len(data) - 1, len(levels) - 1)
+    return root_test(LargestRootTest, between, len(codes) - 1, count - 1)
 
 
 def equal_covariance_test(
     x: ArrayLike, y: ArrayLike, *, alternative: str = "two-sided", center: bool = True
 ) -> LargestRootTest:
-    """Test that the samples x (n1, p) and y (n2, p) have the same covariance matrix.
+    """Test that two samples have the same covariance matrix.
 
-    With their sums of squares A and B, "greater" (x varies more in some direction) uses the
-    largest eigenvalue of (A + B)^-1 A, and "less" that of (A + B)^-1 B. "two-sided" reports the
-    more significant side with its p-values doubled, and needs more than p rows in each sample.
+    Parameters
+    ----------
+    x, y : the samples (n1, p) and (n2, p), whose sums of squares are A and B.
+    alternative : "greater" (x varies more in some direction) uses the largest eigenvalue of
+        (A + B)^-1 A, and "less" that of (A + B)^-1 B. "two-sided" needs more than p rows in each.
+    center : False if the means are known to be zero.
+
+    Returns
+    -------
+    A LargestRootTest. "two-sided" reports the more significant side, with its p-values doubled.
+
+    References
+    ----------
+    Johnstone (2008), Multivariate analysis and Jacobi ensembles, Annals of Statistics 36.
+
+    Examples
+    --------
+    >>> x, y = np.random.default_rng(0).standard_normal((2, 40, 3))
+    >>> equal_covariance_test(x, y).pvalue > 0.05 > equal_covariance_test(x, y * [3, 1, 1]).pvalue
+    True
     """
-    if alternative not in ALTERNATIVES:
-        mend = suggestion(str(alternative), ALTERNATIVES)
-        raise InputError(f"Unknown alternative {alternative!r}. {mend}")
-    samples, center = [as_matrix(x, "x"), as_matrix(y, "y")], check_flag(center, "center")
-    named = hasattr(x, "columns") and hasattr(y, "columns")
-    if samples[0].shape[1] != samples[1].shape[1] or (named and list(x) != list(y)):  # type: ignore[arg-type]
+    check_choice(alternative, "alternative", ALTERNATIVES)
+    first, second = read(x, "x", groups=False), read(y, "y", groups=False)
+    samples, center = [first.values, second.values], check_flag(center, "center")
+    (width, labels, _), (y_width, y_labels, _) = first.columns, second.columns
+    named = width > 1 and labels is not None and y_labels is not None
+    if width != y_width or (named and not first.columns.names.equals(y_labels)):
         raise InputError("x and y must have the same columns, in the same order.")
     freedoms = [len(sample) - center for sample in samples]
     if min(freedoms) < 1:
         raise InputError("Too few observations: each sample needs at least 2 rows.")
-    magnitude = np.abs(np.vstack(samples)).max(axis=0)
-    magnitude += np.maximum(coarseness(x, samples[0]), coarseness(y, samples[1]))
+    magnitude = np.abs(np.vstack(samples)).max(axis=0) + np.maximum(*map(coarseness, samples))
     stacked = np.vstack([centered(sample)[0] if center else sample for sample in samples])
-    check_width(stacked)
+    check_width(stacked, mend=FEWER)
     parts = np.split(span_of(stacked, center=False, magnitude=magnitude).left, [len(samples[0])])
     sides = {"two-sided": [0, 1], "greater": [0], "less": [1]}[alternative]
-    results = [root_test(LargestRootTest, parts[i], sum(freedoms), freedoms[i]) for i in sides]
+    total = sum(freedoms)
+    results = [root_test(LargestRootTest, parts[i], total, freedoms[i], FEWER) for i in sides]
     best = min(results, key=lambda result: result.pvalue)
     doubled = np.minimum(1, len(sides) * np.array([best.pvalue, best.tracy_widom_pvalue])).tolist()
     return replace(best, pvalue=doubled[0], tracy_widom_pvalue=doubled[1])
 
 
-def check_width(*blocks: Array) -> None:
+def check_width(*blocks: Array, mend: str = PERMUTE) -> None:
     """Refuse HDLSS data even when repeated or adjusted rows give them a deceptively low rank."""
     for block in blocks:
         n, d = block.shape
         if d > n and (d := np.unique(block[:, np.ptp(block, axis=0) > 0], axis=1).shape[1]) > n:
-            raise InputError(f"Too few observations: {n} rows for {d} variables. {MEND}")
+            raise InputError(f"Too few observations: {n} rows for {d} variables. {mend}")
 
 
-def root_test(kind: type[Result], hypothesis: Array, n: int, q: int | None = None) -> Result:
+def root_test(
+    kind: type[Result], hypothesis: Array, n: int, q: int | None = None, mend: str = PERMUTE
+) -> Result:
     """The test of A = H'H, for H (rows, p) in coordinates where A + B is the identity.
 
     A + B has n degrees of freedom, and A has q: by default, the number of rows of H.
@@ -132,7 +198,7 @@ def root_test(kind: type[Result], hypothesis: Array, n: int, q: int | None = Non
     if p + q > n:
         raise InputError(
             f"Too few observations: {p} independent variables need at least {p} degrees of freedom "
-            f"for error, but {n - q} are left, so the largest root is 1 whatever the data. {MEND}"
+            f"for error, but {n - q} are left, so the largest root is 1 whatever the data. {mend}"
         )
     roots = np.minimum(np.linalg.svd(hypothesis, compute_uv=False)[: min(p, q)], 1) ** 2
     root = float(roots[0])

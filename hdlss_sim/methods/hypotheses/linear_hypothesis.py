@@ -1,23 +1,31 @@
 """The largest-root test of the general linear hypothesis."""
 
+from collections.abc import Hashable, Mapping
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.factorization import normalized
+from hdlss_sim.methods.frames import Variables, read
 from hdlss_sim.methods.hypotheses.largest_root import check_width, root_test
 from hdlss_sim.methods.hypotheses.root_results import LargestRootTest
-from hdlss_sim.methods.inputs import Array, as_matrix, matrices
+from hdlss_sim.methods.inputs import Array
+from hdlss_sim.methods.labels import aligned, check_rows, shown
 from hdlss_sim.methods.span import Span, coarseness, span_of
+
+Weights = ArrayLike | Mapping[Hashable, float]
 
 
 def linear_hypothesis_test(
     y: ArrayLike,
     design: ArrayLike,
-    contrast: ArrayLike,
+    contrast: Weights,
     *,
-    transform: ArrayLike | None = None,
-    value: ArrayLike | None = None,
+    transform: Weights | None = None,
+    value: Weights | None = None,
 ) -> LargestRootTest:
     """Test contrast @ B @ transform = value, in the model y = design @ B + error.
 
@@ -25,26 +33,51 @@ def linear_hypothesis_test(
     ----------
     y : the responses (n, p).
     design : (n, m), used as given: include a column of ones for an intercept. It may lack full
-        rank if the contrast is estimable.
-    contrast : (g, m), or a single row (m,).
+        rank if the contrast is estimable. A column of categories becomes an indicator named
+        `column_level` for each level.
+    contrast : (g, m), a single row (m,), or the name of one column. A row that picks out a column
+        of categories says that all its levels have the same effect.
     transform : (p, r) combinations of the responses; by default the responses themselves.
     value : (g, r); by default zero.
 
-    The statistic is the largest eigenvalue of (H + E)^-1 H.
+    The last three are matched by label if they are DataFrames, Series or dicts. What they leave
+    out is zero.
+
+    Returns
+    -------
+    A LargestRootTest, whose statistic is the largest eigenvalue of (H + E)^-1 H.
+
+    References
+    ----------
+    Johnstone (2008), Multivariate analysis and Jacobi ensembles, Annals of Statistics 36.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> flowers, species = load_iris(return_X_y=True, as_frame=True)
+    >>> design = pd.DataFrame({"one": 1, "species": species.astype("category")})
+    >>> round(linear_hypothesis_test(flowers, design, "species").statistic, 4)
+    0.9699
+    >>> linear_hypothesis_test(flowers, design, {"species_1": 1, "species_2": -1}).pvalue < 0.001
+    True
     """
-    responses, model = matrices(y=y, design=design)
-    rows = _rows(contrast, "contrast")
-    _check_size("contrast", rows.shape[1], "columns", model.shape[1], "column of design")
-    magnitude = np.abs(responses).max(axis=0) + coarseness(y, responses)
+    data, terms = read(y, "y", groups=False), read(design, "design")
+    check_rows(data, terms)
+    responses, model, outcomes = data.values, terms.values, data.columns.target
+    magnitude = np.abs(responses).max(axis=0) + coarseness(responses)
     if transform is not None:
-        matrix = as_matrix(transform, "transform")
+        given = _weights(transform, "transform")
+        matrix = aligned(given.values, given.rows, outcomes, "transform to the columns of y")
         _check_size("transform", len(matrix), "rows", responses.shape[1], "column of y")
         responses, magnitude = responses @ matrix, magnitude @ np.abs(matrix)
+        outcomes = given.columns.target
     check_width(responses)
-    shape = len(rows), responses.shape[1]
-    target = np.zeros(shape) if value is None else _rows(value, "value")
-    if target.shape != shape:
-        raise InputError(f"value must have shape {shape}, not {target.shape}.")
+    rows, hypotheses, factors = _contrast(contrast, terms)
+    target = np.zeros((len(rows), responses.shape[1]))
+    if value is not None:
+        if factors:
+            raise InputError("With a value, contrast must name single levels of the categories.")
+        target = _value(value, hypotheses, outcomes, target.shape)
 
     units = np.abs(model).max(axis=0)
     units[units == 0] = 1
@@ -79,8 +112,60 @@ def _departures(design: Span, rows: Array, effects: Array, target: Array) -> Arr
     return hypothesis.project(effects.T).T - stated / hypothesis.singular[:, None]
 
 
-def _rows(values: ArrayLike, name: str) -> Array:
-    return as_matrix(values, name).T if np.ndim(values) == 1 else as_matrix(values, name)
+def _weights(data: Any, name: str) -> Variables:
+    return read(pd.Series(data) if isinstance(data, Mapping) else data, name, groups=False)
+
+
+def _rows(data: Any, name: str) -> tuple[Array, pd.Index | None, pd.Index | None]:
+    """A matrix, of which a vector is one row, with the labels of its rows and of its columns."""
+    given = _weights(data, name)
+    if isinstance(data, Mapping) or np.ndim(data) == 1:
+        return given.values.T, None, given.rows
+    return given.values, given.rows, given.columns.labels
+
+
+def _contrast(contrast: Any, design: Variables) -> tuple[Array, pd.Index | int, bool]:
+    """The rows, their labels or number, and whether one stood for all the levels of a column."""
+    rows, names, labels = _rows(
+        {contrast: 1} if isinstance(contrast, str) else contrast, "contrast"
+    )
+    columns, size = design.columns, design.values.shape[1]
+    target, hypotheses = columns.target, len(rows) if names is None else names
+    places = list(columns.levels)
+    if places and (labels is None or isinstance(labels, pd.RangeIndex)):
+        labels = None
+        if rows.shape[1] == columns.width != size:
+            labels = columns.names
+    if places and labels is not None:
+        target = columns.variables.append(columns.names[places])
+        labels = pd.Index([str(label) for label in labels])
+    rows = aligned(rows.T, labels, target, "contrast to the columns of design").T
+    if not places or labels is None:
+        _check_size("contrast", rows.shape[1], "columns", size, "column of design")
+        return rows, hypotheses, False
+    sizes = [len(columns.levels.get(place, [place])) for place in range(columns.width)]
+    origins = np.repeat(np.arange(columns.width), sizes)
+    expanded = [rows[~rows[:, size:].any(axis=1), :size]]
+    for row, factor in np.argwhere(rows[:, size:]):
+        if np.count_nonzero(rows[row]) > 1:
+            raise InputError(
+                f"Column {shown(columns.names[places[factor]])} of design holds categories, so a "
+                "row of contrast cannot combine it with others. Name single levels instead."
+            )
+        present = (origins == places[factor]) & design.values.any(axis=0)
+        expanded.append(np.diff(np.eye(size)[present], axis=0))
+    return np.vstack(expanded), hypotheses, len(expanded) > 1
+
+
+def _value(
+    value: Any, hypotheses: pd.Index | int, outcomes: pd.Index | int, shape: tuple[int, ...]
+) -> Array:
+    target, rows, columns = _rows(value, "value")
+    target = aligned(target, rows, hypotheses, "value to the rows of contrast")
+    target = aligned(target.T, columns, outcomes, "value to the responses").T
+    if target.shape != shape:
+        raise InputError(f"value must have shape {shape}, not {target.shape}.")
+    return target
 
 
 def _check_size(name: str, found: int, what: str, wanted: int, each: str) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from hdlss_sim.methods.inputs import as_matrix
+from hdlss_sim.methods.frames import read
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -25,10 +25,8 @@ def as_table(values: Any, name: str) -> pd.DataFrame:
     """A finite numeric table from a DataFrame, a dict of columns or an array."""
     if isinstance(values, dict | pd.Series):
         values = pd.DataFrame(values)
-    matrix = as_matrix(values, name)
-    if isinstance(values, pd.DataFrame):
-        return pd.DataFrame(matrix, index=values.index, columns=values.columns)
-    return pd.DataFrame(matrix)
+    given = read(values, name, groups=False)
+    return pd.DataFrame(given.values, index=given.rows, columns=given.columns.labels)
 
 
 def texts(labels: Iterable[Any]) -> list[str]:

@@ -1,8 +1,4 @@
-"""Plots that follow the variables from one direction to another (Lee's Figures 2.10 to 2.14).
-
-`loadings` has a row per variable and a column per direction: the table from `continuum_path`, any
-DataFrame or array, or a dict of directions by name.
-"""
+"""Plots that follow the variables from one direction to another (Lee's Figures 2.10 to 2.14)."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
@@ -40,10 +36,32 @@ def plot_rank_tracking(
     by: Hashable | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Follow the ranks of the `count` variables that lead in column `by` (by default the first).
+    """Follow the ranks of the variables that lead in one direction across the others.
 
-    `end` is "top" for the most positive loadings or "bottom" for the most negative. Rank 1 is at
-    the top of the plot, and a track leaves the plot when its rank passes `count`.
+    Rank 1 is at the top of the plot, and a track leaves the plot when its rank passes `count`.
+
+    Parameters
+    ----------
+    loadings : a DataFrame, array or dict with a row per variable and a column per direction.
+    count : how many variables to follow.
+    end : "top" for the most positive loadings, or "bottom" for the most negative.
+    by : the column in which they lead; by default the first.
+    ax : where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data,
+    Figures 2.10 and 2.11.
+
+    Examples
+    --------
+    >>> loadings = {"PLS": [0.8, 0.6, 0.0], "OLS": [0.0, 0.6, 0.8]}
+    >>> plot_rank_tracking(loadings, count=2).get_ylabel()
+    'rank from the top'
     """
     if end not in ("top", "bottom"):
         raise InputError(f"end must be 'top' or 'bottom', not {end!r}.")
@@ -71,8 +89,27 @@ def plot_loading_tracking(
 ) -> Axes:
     """Draw each variable's loadings as one line across the directions.
 
-    `top` names one or two columns, whose `count` largest absolute loadings are coloured.
-    `highlight` names variables (rows), which are drawn in black and labelled.
+    Parameters
+    ----------
+    loadings : a DataFrame, array or dict with a row per variable and a column per direction.
+    top, count : one or two columns, whose `count` largest absolute loadings are coloured.
+    highlight : variables (rows) to draw in black and label.
+    ax : where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data,
+    Figures 2.12 and 2.13.
+
+    Examples
+    --------
+    >>> loadings = {"PLS": [0.8, 0.6, 0.0], "OLS": [0.0, 0.6, 0.8]}
+    >>> plot_loading_tracking(loadings, top=["OLS"], count=1).get_ylabel()
+    'loading'
     """
     table = as_table(loadings, "loadings")
     top = _listed(top)
@@ -98,7 +135,27 @@ def plot_loading_scatter(
 ) -> Axes:
     """Plot the loadings of column `second` against those of column `first`.
 
-    The `count` largest absolute loadings of each are marked.
+    Parameters
+    ----------
+    loadings : a DataFrame, array or dict with a row per variable and a column per direction.
+    first, second : the columns along the horizontal and the vertical axis.
+    count : this many of the largest absolute loadings of each are marked.
+    ax : where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data,
+    Figure 2.14.
+
+    Examples
+    --------
+    >>> loadings = {"PLS": [0.8, 0.6, 0.0], "OLS": [0.0, 0.6, 0.8]}
+    >>> plot_loading_scatter(loadings, "PLS", "OLS", count=1).get_xlabel()
+    'loading: PLS'
     """
     table = as_table(loadings, "loadings")
     columns = [_position(table, first), _position(table, second)]

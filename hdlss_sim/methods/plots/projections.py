@@ -7,12 +7,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.factorization import normalized
-from hdlss_sim.methods.inputs import Array, as_groups, check_rows
+from hdlss_sim.methods.frames import Groups, Variables, as_frame, read, read_groups
+from hdlss_sim.methods.inputs import Array
+from hdlss_sim.methods.labels import aligned, check_rows, row_labels
 from hdlss_sim.methods.plots.drawing import (
     COLORS,
     GREY,
@@ -26,6 +30,8 @@ from hdlss_sim.methods.span import centered
 
 MARKERS = "o^sXDvP*"
 MOST_DIRECTIONS = 12
+# Ten dark hues, and then their light partners.
+MANY_COLORS = plt.colormaps["tab20"](np.r_[0:20:2, 1:20:2])
 
 
 def plot_projections(
@@ -36,27 +42,61 @@ def plot_projections(
     markers: ArrayLike | None = None,
     ax: Axes | np.ndarray | None = None,
 ) -> np.ndarray:
-    """Plot the centred rows of x (n, d) on each pair of k directions; return the (k, k) axes.
+    """Plot the centred rows of x on each pair of directions.
 
-    `directions` is a (d, k) array or DataFrame, or a dict of directions by name; each is scaled to
-    unit length. The diagonal shows one projection under its density estimate, with the rows at
-    heights in their own order. `colors` and `markers` are labels, one per row, of up to 8 groups.
-    `ax` is a (k, k) array of axes, or one Axes to fill.
+    The diagonal shows one projection under its density estimate, with the rows at heights in their
+    own order.
+
+    Parameters
+    ----------
+    x : the data (n, d).
+    directions : a (d, k) array or DataFrame, or a dict of directions by name. Labelled rows are
+        matched to the columns of x. Each direction is scaled to unit length.
+    colors : for each row a label, of up to 20 groups, or a number. Numbers get a colour bar if
+        there are over 20 distinct ones, or over 8 that are not all whole.
+    markers : for each row a label, of up to 8 groups.
+    ax : a (k, k) array of axes, or one Axes to fill; by default a new figure.
+
+    Returns
+    -------
+    The (k, k) array of axes.
+
+    References
+    ----------
+    Lee (2007), Continuum direction vectors in high dimensional low sample size data,
+    Figure 2.8.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).standard_normal((30, 5))
+    >>> plot_projections(x, np.eye(5, 2), colors=x[:, 0]).shape
+    (2, 2)
     """
-    data, table = as_table(x, "x"), as_table(directions, "directions")
-    if len(table) != data.shape[1]:
+    data, table = (
+        read(pd.DataFrame(x) if isinstance(x, dict) else x, "x"),
+        as_table(directions, "directions"),
+    )
+    if len(table) != data.values.shape[1]:
         raise InputError(
-            f"directions needs a row for each of the {data.shape[1]} variables of x, "
+            f"directions needs a row for each of the {data.values.shape[1]} variables of x, "
             f"but has shape {table.shape}."
         )
-    if not table.index.equals(data.columns) and set(table.index) == set(data.columns):
-        table = table.loc[data.columns]
+    parts = directions.values() if isinstance(directions, dict) else [directions]
+    labels = table.index if any(row_labels(part) is not None for part in parts) else None
+    vectors = aligned(
+        table.to_numpy(), labels, data.columns.target, "directions to the columns of x"
+    )
     k = table.shape[1]
     if k > MOST_DIRECTIONS:
         raise InputError(f"{k} directions are too many to show. Choose up to {MOST_DIRECTIONS}.")
-    scores = centered(data.to_numpy())[0] @ normalized(table.to_numpy(), axis=0)
-    color_codes, color_names = _grouping(colors, "colors", scores)
-    marker_codes, marker_names = _grouping(markers, "markers", scores)
+    scores = centered(data.values)[0] @ normalized(vectors, axis=0)
+    shading = _grouping(colors, "colors", data)
+    scale = _color_scale(colors, shading)
+    color_names = [] if scale else _key(colors, shading, len(MANY_COLORS))
+    palette = to_rgba_array(COLORS if len(color_names) <= len(COLORS) else MANY_COLORS)
+    shades = (scale.to_rgba(np.array(shading.levels, float)) if scale else palette)[shading.values]
+    marking = _grouping(markers, "markers", data)
+    marker_codes, marker_names = marking.values, _key(markers, marking, len(MARKERS))
     numbered = isinstance(table.columns, pd.RangeIndex)
     names = [f"direction {i + 1}" for i in range(k)] if numbered else column_texts(table)
 
@@ -66,8 +106,8 @@ def plot_projections(
         up = _density(panel, across) if row == column else scores[:, row]
         for code in np.unique(marker_codes):
             rows = marker_codes == code
-            shades = np.array(COLORS)[color_codes[rows]].tolist()
-            panel.scatter(across[rows], up[rows], s=16, c=shades, marker=MARKERS[code], linewidth=0)
+            style = {"c": shades[rows], "marker": MARKERS[code], "s": 16, "linewidth": 0}
+            panel.scatter(across[rows], up[rows], **style)
         margin = 0.15 * np.ptp(across) or 1
         panel.set_xlim(across.min() - margin, across.max() + margin)
         panel.tick_params(labelsize="x-small", labelbottom=row == k - 1)
@@ -75,24 +115,50 @@ def plot_projections(
         axes[-1, index].set_xlabel(name, **PLAIN)
         axes[index, 0].set_ylabel(name, **PLAIN)
 
-    keys = [(COLORS[i], "o") for i in range(len(color_names))]
+    keys: list[tuple[Any, str]] = [(tuple(palette[i]), "o") for i in range(len(color_names))]
     keys += [("0.35", MARKERS[i]) for i in range(len(marker_names))]
     if keys:
         handles = [Line2D([], [], color=color, marker=mark, linestyle="") for color, mark in keys]
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-        add_legend(axes[0, -1], handles, color_names + marker_names, **place)
+        # The legend may be taller than one panel, so it is centred beside the middle of the grid.
+        place = {
+            "loc": "center left",
+            "bbox_to_anchor": (1, 0.5 + (1 - k % 2) / 2),
+            "frameon": False,
+        }
+        columns = -(-len(keys) // (9 * k))
+        add_legend(axes[k // 2, -1], handles, color_names + marker_names, ncols=columns, **place)
+    if scale:
+        bar = axes[0, 0].figure.colorbar(scale, ax=axes, location="top", shrink=0.6, aspect=30)
+        bar.set_label(str(getattr(colors, "name", None) or ""), **PLAIN)
     return axes
 
 
-def _grouping(labels: ArrayLike | None, name: str, scores: Array) -> tuple[np.ndarray, list[str]]:
+def _grouping(labels: ArrayLike | None, name: str, data: Variables) -> Groups:
     if labels is None:
-        return np.zeros(len(scores), dtype=int), []
-    codes, levels = as_groups(labels, name)
-    check_rows(x=scores, **{name: codes})
-    if len(levels) > len(COLORS):
-        raise InputError(f"{name} has {len(levels)} groups. Merge them into at most {len(COLORS)}.")
+        return Groups(name, np.zeros(len(data.values), dtype=int), None, [])
+    groups = read_groups(labels, name)
+    check_rows(data, groups)
+    return groups
+
+
+def _color_scale(labels: ArrayLike | None, groups: Groups) -> ScalarMappable | None:
+    """A continuous scale if the labels are measurements rather than the numbers of groups."""
+    levels, frame = np.array(groups.levels), as_frame(labels)
+    if levels.dtype.kind not in "iuf" or (frame is not None and frame.dtypes.iloc[0] == "category"):
+        return None
+    if not np.isfinite(levels).all():
+        raise InputError("colors must be finite.")
+    if len(levels) <= len(COLORS if (levels % 1).any() else MANY_COLORS):
+        return None
+    return ScalarMappable(Normalize(levels.min(), levels.max()), "viridis")
+
+
+def _key(labels: ArrayLike | None, groups: Groups, most: int) -> list[str]:
+    """The legend's text for each group."""
+    if (count := len(groups.levels)) > most:
+        raise InputError(f"{groups.name} has {count} groups. Merge them into at most {most}.")
     title = getattr(labels, "name", None)
-    return codes, [text if title is None else f"{title}: {text}" for text in texts(levels)]
+    return [text if title is None else f"{title}: {text}" for text in texts(groups.levels)]
 
 
 def _grid(ax: Axes | np.ndarray | None, k: int) -> np.ndarray:

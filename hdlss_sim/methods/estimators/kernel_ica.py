@@ -1,0 +1,106 @@
+"""Independent component analysis by kernel canonical correlations."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from hdlss_sim.errors import InputError
+from hdlss_sim.methods.estimators.base import Projection
+from hdlss_sim.methods.factorization import normalized
+from hdlss_sim.methods.independence import Contrast, least_dependent_rotation
+from hdlss_sim.methods.inputs import Array, check_components, check_count, check_number
+from hdlss_sim.methods.span import signs
+
+MOST_SOURCES = 32
+
+
+class KernelICA(Projection):
+    """Bach and Jordan's kernel ICA: unmix X into sources that are as independent as possible.
+
+    The data are whitened, and then rotated to minimise the kernel generalised variance, which
+    gathers all the kernel canonical correlations between the sources. That sees any dependence, so
+    the sources need no excess kurtosis. As in any ICA, at most one may be Gaussian.
+
+    Parameters
+    ----------
+    n_components : the number of sources, at most 32, sought among as many principal components. By
+        default the rank of the data.
+    width : of the Gaussian kernel on a source of variance 1, from 0.1 up. By default 1, or 0.5 for
+        more than 1,000 rows.
+    ridge : added to the covariance of each source's features. By default 0.02, or 0.002 for more
+        than 1,000 rows.
+    max_iter : the most steps of the descent.
+
+    Attributes
+    ----------
+    components_ (k, d) : the unmixing matrix. `transform` gives sources of variance 1.
+    mixing_ (d, k) : each source's effect on the variables. The longest column comes first, and the
+        largest entry of each is positive.
+    contrast_ : the minimum, which is near 0 for independent sources.
+    n_iter_, mean_ (d,), variables_, feature_names_in_
+
+    References
+    ----------
+    Bach and Jordan (2002), Kernel independent component analysis, Journal of Machine Learning
+    Research 3.
+
+    Examples
+    --------
+    >>> sources = np.random.default_rng(0).uniform(-1, 1, (500, 2))
+    >>> found = KernelICA().fit_transform(sources @ [[2, 1], [1, 1]])
+    >>> np.abs(np.corrcoef(found.T, sources.T)[:2, 2:]).max(axis=1).round(2).tolist()
+    [1.0, 1.0]
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        width: float | None = None,
+        ridge: float | None = None,
+        max_iter: int = 500,
+    ) -> None:
+        self.n_components = n_components
+        self.width = width
+        self.ridge = ridge
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Fit to X (n, d)."""
+        span = self._training_data(X).span()
+        n, wanted = len(span.left), self.n_components
+        count = check_components(max(span.rank, 1) if wanted is None else wanted, span.rank)
+        if count > MOST_SOURCES or 1 < count == n - 1:
+            raise InputError(
+                f"{count} sources are too many to find in {n} rows: the limit is {MOST_SOURCES}, "
+                "and far fewer than the rows. Give a smaller n_components."
+            )
+        width, ridge = (1, 0.02) if n <= 1000 else (0.5, 0.002)
+        contrast = Contrast(
+            check_number(width if self.width is None else self.width, "width"),
+            check_number(ridge if self.ridge is None else self.ridge, "ridge", zero=False),
+        )
+        if contrast.width < 0.1:
+            raise InputError(f"width must be at least 0.1, not {self.width!r}.")
+        white, spreads = (
+            span.left[:, :count] * np.sqrt(n - 1),
+            span.singular[:count] / np.sqrt(n - 1),
+        )
+        axes = span.expand(np.eye(span.rank, count))
+        found = least_dependent_rotation(white, contrast, check_count(self.max_iter, "max_iter"))
+        if not found.converged:
+            message = f"KernelICA did not converge in {self.max_iter} steps. Raise max_iter."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        rotation = found.rotation[:, np.argsort(-((spreads / spreads[0]) ** 2) @ found.rotation**2)]
+        rotation *= signs(normalized(axes * spreads @ rotation, 0), white @ rotation)
+        self.mixing_, self.directions_ = axes * spreads @ rotation, axes / spreads @ rotation
+        self.components_, self.mean_ = self.directions_.T, span.mean
+        self.contrast_, self.n_iter_ = found.contrast, found.iterations
+        return self
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The points (n, d) that the sources X (n, k) mix to."""
+        return self._given_scores(X) @ self.mixing_.T + self.mean_

@@ -1,0 +1,56 @@
+"""The cross-validated error of continuum regression."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from hdlss_sim.errors import InputError
+from hdlss_sim.methods.estimators.regression_cv import ContinuumRegressionCV
+from hdlss_sim.methods.plots.drawing import COLORS, GREY, axes_or_new
+
+
+def plot_cross_validation(model: ContinuumRegressionCV, *, ax: Axes | None = None) -> Axes:
+    """Plot the error of prediction against the number of components, with a line for each alpha.
+
+    A ring marks the choice. A grey band reaches one standard error above the smallest error.
+
+    Parameters
+    ----------
+    model : a fitted ContinuumRegressionCV.
+    ax : where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    References
+    ----------
+    Stone and Brooks (1990), Continuum regression, Journal of the Royal Statistical Society B 52.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> model = ContinuumRegressionCV(cv=5).fit(*load_diabetes(return_X_y=True))
+    >>> plot_cross_validation(model).get_xlabel()
+    'components'
+    """
+    if not hasattr(model, "rmsep_"):
+        raise InputError("model must be a ContinuumRegressionCV that has been fitted.")
+    errors, ax = model.rmsep_, axes_or_new(ax)
+    counts, shades = np.arange(1, errors.shape[1] + 1), plt.colormaps["viridis"]
+    for alpha, line in zip(model.alphas_, errors, strict=True):
+        ax.plot(counts, line, ".-", color=shades(0.9 * alpha), linewidth=1, label=f"α = {alpha:g}")
+    least, rise = errors.min(), model.rmsep_standard_errors_.flat[errors.argmin()]
+    if np.isfinite(rise):
+        ax.axhspan(
+            least, least + rise, color=GREY, alpha=0.4, linewidth=0, label="1 standard error"
+        )
+    chosen = errors[np.argmax(model.alphas_ == model.alpha_), model.n_components_ - 1]
+    ring = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.5, "color": COLORS[1]}
+    ax.plot(model.n_components_, chosen, "o", label="chosen", **ring)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel="components", ylabel="root mean squared error of prediction")
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(errors) // 18}
+    ax.legend(fontsize="small", frameon=False, **place)
+    return ax
