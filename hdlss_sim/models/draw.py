@@ -1,16 +1,79 @@
-"""What a sampler hands to the statistics: a batch of replications, in the forms that they need."""
+"""What a sampler hands to the statistics: a batch of replications, with its decompositions."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hdlss_sim.models.decompositions.batches import adjoint, lazy
+from hdlss_sim.models.decompositions.reduction import plenty, reduced_noise
+from hdlss_sim.models.decompositions.singular import Decomposition
+from hdlss_sim.models.decompositions.spectra import Eigenvalues, Roots, WithTotal, WithVectors
 from hdlss_sim.models.population import Layout
 
 # X, then Y where there is one; each is (replications, rows, columns).
 Matrices = tuple[np.ndarray, ...]
+Change = Callable[[np.ndarray], np.ndarray]
+
+
+def rank(layout: Layout) -> int:
+    return min(layout.degrees, layout.d)
+
+
+def cross_rank(layout: Layout) -> int:
+    return min(rank(layout), layout.d_y or 0)
+
+
+class Drawn:
+    """Any kind of draw. Each kind has the parts that its sampler `offers`, computed on first use.
+
+    No part depends on which others are used, or on the other replications of the batch.
+    """
+
+    layout: Layout
+    count: int
+
+    @property
+    def eigenvalues(self) -> WithTotal:
+        """Of X'X / n."""
+        raise NotImplementedError
+
+    @property
+    def principal(self) -> WithVectors:
+        """Of X', so that the first of the vectors are the principal components."""
+        raise NotImplementedError
+
+    @property
+    def cross(self) -> WithVectors:
+        """Of X'Y, which is n times the sample cross-covariance."""
+        raise NotImplementedError
+
+    @property
+    def canonical(self) -> WithVectors:
+        """The squared canonical correlations, and the weights."""
+        raise NotImplementedError
+
+    @property
+    def signal_columns(self) -> Matrices:
+        """Matrices whose columns have the inner products of the centred signal columns."""
+        raise NotImplementedError
+
+    @property
+    def data(self) -> "Draw":
+        """The same draw, where it holds a row for each observation."""
+        raise NotImplementedError
+
+    def only(self, index: int) -> "Drawn":
+        raise NotImplementedError
+
+    def perturbed(self, shake: Change) -> "Drawn":
+        """The same draw with `shake` applied to each array that its parts are computed from."""
+        raise NotImplementedError
+
+    def shown(self) -> dict[str, np.ndarray]:
+        """The first replication, for a user to look at."""
+        raise NotImplementedError
 
 
 def reflect(matrices: np.ndarray) -> np.ndarray:
@@ -26,7 +89,7 @@ def reflect(matrices: np.ndarray) -> np.ndarray:
 
 
 @dataclass(eq=False)
-class Draw:
+class Draw(Drawn):
     """`reduce` gives the small sample, with n uncentred rows; `full` is the literal data, if drawn.
 
     A sampler that draws the centred rows directly passes them as `contrasts`.
@@ -39,11 +102,15 @@ class Draw:
     contrasts: Matrices | None = None
     signals: tuple[int, ...] = ()  # with `full`, the number of each side's signal columns
 
-    @cached_property
+    @property
+    def data(self) -> "Draw":
+        return self
+
+    @lazy
     def small(self) -> Matrices:
         return self.reduce()
 
-    @cached_property
+    @lazy
     def centred(self) -> Matrices:
         """The small sample with one row for each degree of freedom."""
         if self.contrasts is not None:
@@ -53,40 +120,57 @@ class Draw:
         # Taking away the first row is exact for constant columns, which then stay exactly 0.
         return tuple(reflect(side - side[:, :1])[:, :-1] for side in self.small)
 
-    def only(self, index: int) -> "Draw":
-        def one(sides: Matrices | None) -> Matrices:
-            return tuple(side[index : index + 1] for side in sides or ())
+    @property
+    def signal_columns(self) -> Matrices:
+        assert self.layout.population, "only a built-in model has signal columns"
+        pairs = zip(self.centred, self.layout.population.sides, strict=False)
+        return tuple(matrices[:, :, : side.signals] for matrices, side in pairs)
 
-        full, contrasts = one(self.full) or None, one(self.contrasts) or None
-        return Draw(self.layout, 1, lambda: one(self.small), full, contrasts)
+    @lazy
+    def principal(self) -> Decomposition:
+        return Decomposition(adjoint(self.centred[0]), rank(self.layout), self._floor(1))
+
+    @lazy
+    def eigenvalues(self) -> Eigenvalues:
+        return Eigenvalues(self.principal, self.layout.n)
+
+    @lazy
+    def cross(self) -> Decomposition:
+        x, y = self.centred
+        if not self.layout.population:  # a user's model may have any width; X'Y must not be d x d
+            x, y = (reduced_noise([_by_size(side)], by_gram=False) for side in (x, y))
+        return Decomposition(adjoint(x) @ y, cross_rank(self.layout), self._floor(2))
+
+    @lazy
+    def canonical(self) -> Roots:
+        population, (x, y) = self.layout.population, self.centred
+        white = bool(population and population.canonical and population.rows.scale is None)
+        return Roots(x, y, white and self.layout.degrees >= plenty(max(x.shape[2], y.shape[2])))
+
+    def only(self, index: int) -> "Draw":
+        return replace(self.perturbed(lambda side: side[index : index + 1]), count=1)
+
+    def perturbed(self, shake: Change) -> "Draw":
+        full, contrasts = (s and tuple(map(shake, s)) for s in (self.full, self.contrasts))
+        return replace(
+            self, reduce=lambda: tuple(map(shake, self.small)), full=full, contrasts=contrasts
+        )
 
     def shown(self) -> dict[str, np.ndarray]:
-        """The first replication, for a user to look at."""
         sides = dict(zip("xy", (side[0] for side in self.full or self.small), strict=False))
         return sides | ({"y": sides["y"][:, 0]} if self.layout.flat_y else {})
 
+    def _floor(self, sides: int) -> float:
+        """Signs can give a singular sample. What is 0 there comes out below this."""
+        population, n = self.layout.population, self.layout.n
+        if not population or population.rows.entries.law != "signs":
+            return 0.0
+        return 1e-12 * math.prod(
+            math.sqrt(n * s.least_variance(n)) for s in population.sides[:sides]
+        )
 
-@dataclass(frozen=True, eq=False)
-class BidiagonalDraw:
-    """The squared entries of a bidiagonal B; replications are columns.
 
-    The spectrum is `ones` roots equal to 1, then the top `rank` eigenvalues of B B'.
-    """
-
-    layout: Layout
-    diagonal: np.ndarray
-    off_diagonal: np.ndarray
-    rank: int
-    ones: int = 0
-
-    @property
-    def count(self) -> int:
-        return self.diagonal.shape[1]
-
-    def only(self, index: int) -> "BidiagonalDraw":
-        entries = self.diagonal[:, [index]], self.off_diagonal[:, [index]]
-        return BidiagonalDraw(self.layout, *entries, self.rank, self.ones)
-
-    def shown(self) -> dict[str, np.ndarray]:
-        entries = np.sqrt(self.diagonal[:, 0]), np.sqrt(self.off_diagonal[:, 0])
-        return dict(zip(("diagonal", "off_diagonal"), entries, strict=True))
+def _by_size(side: np.ndarray) -> np.ndarray:
+    """Large columns first, or a QR factorisation would lose the small ones."""
+    order = np.argsort(-np.abs(side).max(axis=1))
+    return np.take_along_axis(side, order[:, None, :], axis=2)

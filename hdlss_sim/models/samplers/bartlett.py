@@ -1,29 +1,36 @@
 """Gaussian noise of a few variances, each replaced by the triangular factor of its Gram matrix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from hdlss_sim.models.draw import Draw, Matrices, reflect
 from hdlss_sim.models.noise import Levels
-from hdlss_sim.models.population import Population, Side
-from hdlss_sim.models.samplers.sampler import fitting, observed, row_scales, signal_columns
+from hdlss_sim.models.population import Side
+from hdlss_sim.models.samplers.sampler import (
+    BuiltInSampler,
+    fitting,
+    observed,
+    row_scales,
+    signal_columns,
+)
 
 
-@dataclass(frozen=True)
-class BartlettSampler:
+class BartlettSampler(BuiltInSampler):
     """Where it can, it draws just the n - 1 centred rows, and the mean's row only on
     demand. That row comes last, so the others are the same with or without it."""
 
-    population: Population
     name = "bartlett"
+    description = "replaces the noise by a triangular factor of its Gram matrix"
+    shows = "not the data, but the signal columns beside a triangular factor of the noise"
 
-    @staticmethod
-    def applies(population: Population) -> bool:
-        levels = all(isinstance(side.noise, Levels) for side in population.sides)
-        return levels and population.rows.entries.law == "gaussian"
+    @property
+    def obstacle(self) -> str:
+        if self.population.rows.entries.law != "gaussian":
+            return "Gaussian entries"
+        levels = all(isinstance(side.noise, Levels) for side in self.population.sides)
+        return "" if levels else "noise with a few distinct variances"
 
     @cached_property
     def entries(self) -> float:

@@ -5,33 +5,100 @@ Edelman and Sutton's.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from hdlss_sim.models.draw import BidiagonalDraw
+from hdlss_sim.models.decompositions.batches import lazy
+from hdlss_sim.models.draw import Change, Drawn
 from hdlss_sim.models.noise import Levels
-from hdlss_sim.models.population import Population
-from hdlss_sim.models.samplers.sampler import Need, fitting
+from hdlss_sim.models.population import Layout
+from hdlss_sim.models.samplers.sampler import BuiltInSampler, Need, fitting
 
 
-@dataclass(frozen=True)
-class BidiagonalSampler:
-    population: Population
+@dataclass(eq=False)
+class BidiagonalDraw(Drawn):
+    """The squared entries of a bidiagonal B; replications are columns.
+
+    The spectrum is `ones` roots equal to 1, then the top `rank` eigenvalues of B B'.
+    """
+
+    layout: Layout
+    diagonal: np.ndarray
+    off_diagonal: np.ndarray
+    rank: int
+    ones: int = 0
+
+    def __post_init__(self) -> None:
+        self.count = self.diagonal.shape[1]
+
+    @property
+    def eigenvalues(self) -> "BidiagonalDraw":
+        return self
+
+    canonical = eigenvalues  # type: ignore[assignment]
+
+    @lazy
+    def values(self) -> np.ndarray:
+        from hdlss_sim.kernels.bidiagonal import bidiagonal_singular_values
+
+        values = bidiagonal_singular_values(self.diagonal.T**0.5, self.off_diagonal.T**0.5)
+        return np.hstack([np.ones((self.count, self.ones)), values[:, : self.rank] ** 2])
+
+    def value(self, k: int) -> np.ndarray:
+        return self._top if k == self.ones + 1 else self.values[:, k - 1]
+
+    def total(self, skip: int = 0) -> np.ndarray:
+        terms = self.values[:, skip:] if skip else np.hstack([self.diagonal.T, self.off_diagonal.T])
+        return np.ascontiguousarray(terms).sum(axis=1)
+
+    def only(self, index: int) -> "BidiagonalDraw":
+        return self.perturbed(lambda squares: squares[:, [index]])
+
+    def perturbed(self, shake: Change) -> "BidiagonalDraw":
+        return replace(self, diagonal=shake(self.diagonal), off_diagonal=shake(self.off_diagonal))
+
+    def shown(self) -> dict[str, np.ndarray]:
+        entries = np.sqrt(self.diagonal[:, 0]), np.sqrt(self.off_diagonal[:, 0])
+        return dict(zip(("diagonal", "off_diagonal"), entries, strict=True))
+
+    @lazy
+    def _top(self) -> np.ndarray:
+        from hdlss_sim.kernels.leading import top_of_bidiagonal
+
+        return top_of_bidiagonal(self.diagonal, self.off_diagonal)
+
+
+class BidiagonalSampler(BuiltInSampler):
     name = "bidiagonal"
+    description = "draws a bidiagonal matrix with the same distribution of eigenvalues"
+    shows = "not the data, but a bidiagonal matrix whose spectrum has the same law"
 
-    @staticmethod
-    def applies(population: Population, needs: Collection[Need]) -> bool:
-        x, rows = population.x, population.rows
-        offered = Need.ROOTS if population.canonical else Need.EIGENVALUES
-        if not rows.spherical or not {*needs} <= {Need.NOTHING, Need.SPECTRUM, offered}:
-            return False
+    @property
+    def offers(self) -> Collection[Need]:
+        if self.population.canonical:
+            return {Need.NOTHING, Need.SPECTRUM, Need.ROOT, Need.ROOTS}
+        return {Need.NOTHING, Need.SPECTRUM, Need.EIGENVALUE, Need.EIGENVALUES, Need.TRACE}
+
+    @property
+    def obstacle(self) -> str:
+        population, x = self.population, self.population.x
+        if not population.rows.spherical or population.labels is not None:
+            return "Gaussian rows of one law"
         if population.canonical:
             largest = max(side.dimension for side in population.sides)
-            return x.signals == 0 and largest < rows.degrees
+            null = x.signals == 0 and largest < population.rows.degrees
+            return "" if null else "no correlations, and p and q below the degrees of freedom"
         white = isinstance(x.noise, Levels) and len(x.noise.levels) <= 1
-        return white and x.signals <= 1 and population.labels is None
+        return "" if white and x.signals <= 1 else "at most one spike over noise of one variance"
+
+    @property
+    def cost(self) -> float:
+        first = {*self.needs} <= {Need.NOTHING, Need.EIGENVALUE, Need.ROOT, Need.TRACE}
+        if first and max(self.needs.values(), default=1) == 1:
+            return self.seconds * max(32 / self.block_size / 4, 1)  # the kernel has 32 lanes
+        return self.seconds + 2e-8 * min(self.entries / 2, self.population.x.dimension) ** 2
 
     @cached_property
     def entries(self) -> float:

@@ -1,28 +1,38 @@
 """The literal simulation: every entry of the data."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from hdlss_sim.models.draw import Draw, Matrices
-from hdlss_sim.models.frames import Frame
-from hdlss_sim.models.population import Population, Side
-from hdlss_sim.models.samplers.reduction import (
+from hdlss_sim.models.decompositions.reduction import (
     joined,
     reduced_noise,
     reduced_residual,
     suits_gram,
     triangular,
 )
-from hdlss_sim.models.samplers.sampler import fitting, observed, row_scales, signal_columns
+from hdlss_sim.models.draw import Draw, Matrices
+from hdlss_sim.models.frames import Frame
+from hdlss_sim.models.population import Side
+from hdlss_sim.models.samplers.sampler import (
+    BuiltInSampler,
+    Need,
+    fitting,
+    observed,
+    row_scales,
+    signal_columns,
+)
 
 
-@dataclass(frozen=True)
-class FullSampler:
-    population: Population
+class FullSampler(BuiltInSampler):
     name = "full"
+    description = "draws every entry of the data"
+    shows = "the data themselves, uncentred, with observations in rows"
+
+    @property
+    def offers(self) -> Collection[Need]:
+        return set(Need)
 
     @cached_property
     def entries(self) -> float:

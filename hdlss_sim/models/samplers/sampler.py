@@ -1,12 +1,13 @@
 """What every sampler offers, and the steps that they share."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
-from hdlss_sim.models.draw import BidiagonalDraw, Draw, Matrices
+from hdlss_sim.models.draw import Drawn, Matrices
 from hdlss_sim.models.population import Population
 
 BLOCK_ENTRIES = 2**18
@@ -16,19 +17,49 @@ class Need(Enum):
     """The least that a statistic must be given."""
 
     NOTHING = auto()
+    SIGNAL = auto()  # the inner products of the signal columns
+    TRACE = auto()
+    # The first k values:
+    EIGENVALUE = auto()
+    SINGULAR_VALUE = auto()
+    ROOT = auto()
+    # The first k values with their vectors:
+    PRINCIPAL = auto()
+    CROSS = auto()
+    CANONICAL = auto()
+    # All the values:
     EIGENVALUES = auto()
     ROOTS = auto()
     SPECTRUM = auto()  # the eigenvalues or the roots, whichever the model is about
+    # A row for each observation:
     SMALL = auto()
     FULL = auto()
 
 
+Needs = Mapping[Need, int]  # the largest k of each, or 1 where there is no k
+
+
+def merged(needs: Iterable[Needs]) -> Needs:
+    pairs = [pair for some in needs for pair in some.items()]
+    return dict(sorted(pairs, key=lambda pair: pair[1]))
+
+
 class Sampler(Protocol):
+    """`revision` rises whenever a seed's draws change, which keeps old and new values apart."""
+
+    revision: ClassVar[int] = 1
+
     @property
     def name(self) -> str: ...
 
     @property
-    def block_size(self) -> int: ...
+    def block_size(self) -> int:
+        """The replications that one generator fixes. It depends on the population alone."""
+
+    @property
+    def batch_size(self) -> int:
+        """The part of a block that is worth drawing at once."""
+        return self.block_size
 
     @property
     def seconds(self) -> float:
@@ -38,10 +69,39 @@ class Sampler(Protocol):
     def entries(self) -> float:
         """Roughly, the numbers that one replication holds at once."""
 
-    def draws(
-        self, rng: np.random.Generator, part: slice
-    ) -> Iterator[Draw | BidiagonalDraw | BaseException]:
+    def draws(self, rng: np.random.Generator, part: slice) -> Iterator[Drawn | BaseException]:
         """Consecutive batches that cover `part` of a block. An exception stands for one draw."""
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltInSampler(Sampler):
+    """`description` goes on from "the sampler, which", and `shows` says what a replay holds."""
+
+    population: Population
+    needs: Needs = field(default_factory=dict)
+    name: ClassVar[str]
+    description: ClassVar[str]
+    shows: ClassVar[str]
+
+    @property
+    def offers(self) -> Collection[Need]:
+        return set(Need) - {Need.FULL}
+
+    @property
+    def obstacle(self) -> str:
+        """What it requires that this population lacks, if anything."""
+        return ""
+
+    @property
+    def cost(self) -> float:
+        """Roughly, the time to draw one replication and meet the needs; `auto` takes the least."""
+        m, sides = self.population.rows.degrees, self.population.sides
+        widths = [min(side.dimension, side.signals + m) for side in sides]
+        size, length = min(m, *widths), max(widths)
+        work = size**2 * (length + m * (len(sides) - 1))
+        return self.seconds + max(self.needs.values(), default=1) * (
+            3e-9 * size * length + 4e-11 * work
+        )
 
 
 def fitting(entries: float, *, budget: int = BLOCK_ENTRIES, most: int = 4096) -> int:

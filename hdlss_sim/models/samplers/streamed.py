@@ -1,31 +1,36 @@
 """Any entries and any spectrum, in memory that does not grow with d."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from hdlss_sim.models.draw import Draw
-from hdlss_sim.models.noise import Levels, spans
-from hdlss_sim.models.population import Population, Side
-from hdlss_sim.models.samplers.full import beside_axes, scaled
-from hdlss_sim.models.samplers.reduction import (
+from hdlss_sim.models.decompositions.reduction import (
     joined,
     plenty,
     reduced_noise,
     reduced_residual,
     suits_gram,
 )
-from hdlss_sim.models.samplers.sampler import fitting, observed, row_scales, signal_columns
+from hdlss_sim.models.draw import Draw
+from hdlss_sim.models.noise import Levels, spans
+from hdlss_sim.models.population import Side
+from hdlss_sim.models.samplers.full import beside_axes, scaled
+from hdlss_sim.models.samplers.sampler import (
+    BuiltInSampler,
+    fitting,
+    observed,
+    row_scales,
+    signal_columns,
+)
 
 _CHUNK_ENTRIES = 2**16
 
 
-@dataclass(frozen=True)
-class StreamedSampler:
-    population: Population
+class StreamedSampler(BuiltInSampler):
     name = "streamed"
+    description = "sums the Gram matrix of the data in chunks"
+    shows = "not the data, but a small matrix with their Gram matrix"
 
     @cached_property
     def entries(self) -> float:

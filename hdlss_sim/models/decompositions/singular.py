@@ -5,13 +5,15 @@ small values and the small components of the vectors.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+
+from hdlss_sim.models.decompositions.batches import adjoint, lazy, sum_of_squares, times, unit
 
 Triple = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _KERNEL_SIZE = 72  # beyond this, the kernel's lanes outgrow the cache and LAPACK is quicker
+_BATCHED_SIZE = 20  # up to this, all vectors in one call cost less than a call for each top one
 _DEFLATIONS = 3  # for later values than this, it is quicker to compute them all
 
 
@@ -44,7 +46,13 @@ class Decomposition:
             left, right = rows.restore(left), columns.restore(right)
         return left, right
 
-    @cached_property
+    def energy(self, skip: int = 0) -> np.ndarray:
+        """The sum of the squared values after the first `skip`, without cancellation."""
+        if skip > _DEFLATIONS or skip >= self.rank:
+            return sum_of_squares(self.values[:, skip:])
+        return self._deflated[0].energy(skip - 1) if skip else sum_of_squares(self.matrices)
+
+    @lazy
     def values(self) -> np.ndarray:
         # With the large rows and columns first, Householder's reduction keeps the grading, and
         # LAPACK's values-only path has relative accuracy from there on.
@@ -55,23 +63,23 @@ class Decomposition:
         values = np.linalg.svd(ordered, compute_uv=False)[:, : self.rank]
         return np.where(values < self.floor, 0, values)
 
-    @cached_property
+    @lazy
     def _leading(self) -> Triple:
         wide = self.matrices.shape[2] > self.matrices.shape[1]
-        value, left, right = _leading_of_tall(self.matrices.mT if wide else self.matrices)
+        value, left, right = _leading_of_tall(adjoint(self.matrices) if wide else self.matrices)
         if self.floor:
             null = value < self.floor
             value[null], left[null], right[null] = 0, np.nan, np.nan
         return (value, right, left) if wide else (value, left, right)
 
-    @cached_property
+    @lazy
     def _deflated(self) -> "tuple[Decomposition, _Reflector, _Reflector]":
         """Without the leading triple: it is turned onto one row and column, which are dropped.
 
         Subtracting it instead would leave rounding errors larger than the later values.
         """
         rows, columns = (_Reflector.of(vectors) for vectors in self._leading[1:])
-        rest = rows.remove(columns.remove(self.matrices.mT).mT)
+        rest = rows.remove(adjoint(columns.remove(adjoint(self.matrices))))
         return Decomposition(rest, self.rank - 1, self.floor), rows, columns
 
 
@@ -86,7 +94,7 @@ class _Reflector:
     def of(cls, vectors: np.ndarray) -> "_Reflector":
         h = np.nan_to_num(vectors)  # a matrix of zeros has no vector, and needs no turning
         batch, pivot = np.arange(len(h)), np.abs(h).argmax(axis=1)
-        h[batch, pivot] += np.copysign(1, h[batch, pivot])
+        h[batch, pivot] += np.sign(np.where(h.any(axis=1), h[batch, pivot], 1))
         return cls(h / np.sqrt(np.abs(h[batch, pivot, None])), pivot)
 
     def remove(self, matrices: np.ndarray) -> np.ndarray:
@@ -103,35 +111,30 @@ class _Reflector:
 
     def _reflect(self, matrices: np.ndarray) -> np.ndarray:
         matrices = np.ascontiguousarray(matrices)
-        change = self.h[:, :, None] * (self.h[:, None, :] @ matrices)
+        change = self.h[:, :, None] * (self.h[:, None, :].conj() @ matrices)
         return np.subtract(matrices, change, out=change)
 
 
 def _leading_of_tall(matrices: np.ndarray) -> Triple:
     from hdlss_sim.kernels.leading import leading_triple
 
-    if matrices.shape[1] <= _KERNEL_SIZE:
+    real = np.isrealobj(matrices)
+    if real and matrices.shape[1] <= _KERNEL_SIZE:
         return leading_triple(matrices)
-    gram = matrices.mT @ matrices
-    gram /= np.trace(gram, axis1=1, axis2=2)[:, None, None]
-    if gram.shape[1] <= _KERNEL_SIZE:
+    gram = adjoint(matrices) @ matrices
+    gram /= np.maximum(np.trace(gram, axis1=1, axis2=2).real, 1e-300)[:, None, None]
+    if real and gram.shape[1] <= _KERNEL_SIZE:
         right = leading_triple(gram)[2]
     else:
         # LAPACK's vector has absolute accuracy; one power step makes tiny components right too.
-        right = _unit(_times(gram, np.array([_top_eigenvector(matrix) for matrix in gram])))
-    left = _times(matrices, right)
-    return np.linalg.norm(left, axis=1), _unit(left), right
+        right = unit(times(gram, _top_eigenvectors(gram)))
+    left = times(matrices, right)
+    return np.where(gram.any(axis=(1, 2)), np.sqrt(sum_of_squares(left)), 0), unit(left), right
 
 
-def _top_eigenvector(gram: np.ndarray) -> np.ndarray:
+def _top_eigenvectors(grams: np.ndarray) -> np.ndarray:
+    if (size := grams.shape[1]) <= _BATCHED_SIZE:
+        return np.linalg.eigh(grams)[1][:, :, -1]
     from scipy.linalg import eigh
 
-    return eigh(gram.T, subset_by_index=[len(gram) - 1] * 2, driver="evx")[1][:, 0]
-
-
-def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    return (matrices @ vectors[:, :, None])[:, :, 0]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.array([eigh(g, subset_by_index=[size - 1] * 2, driver="evx")[1][:, 0] for g in grams])

@@ -1,0 +1,1 @@
+"""Values and vectors of a batch of matrices, real or complex, to relative accuracy."""
