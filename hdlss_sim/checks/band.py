@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.formulas.distributions.protocol import as_distribution
 
 EXACT_UP_TO = 10_000
 _ANCHORS = (625, 2500, EXACT_UP_TO)
@@ -25,10 +26,24 @@ def band(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Lower and upper limits of the ordered values of `count` draws from a frozen law.
 
-    `ranks` (from 1; default all) says which to return. The band of a simulated law allows for
-    the simulation, and is infinite at a rank that the simulated draws are too few to bound.
+    Args:
+        law: a frozen law, SciPy's or from `hdlss_sim.laws`.
+        count: the size of the sample.
+        ranks: which ordered values to give limits for, counting from 1; by default all.
+        coverage: the chance that the whole sample stays inside.
+
+    Returns:
+        The lower and the upper limits. The band of a simulated law allows for the simulation, and
+        is infinite at a rank that the simulated draws are too few to bound.
+
+    Reference: Weine, McPeek and Abney (2023), Journal of Statistical Software 106(10).
+
+    >>> from scipy import stats
+    >>> lower, upper = band(stats.norm(), 1)
+    >>> lower.round(2), upper.round(2)
+    (array([-1.96]), array([1.96]))
     """
-    simulated = getattr(law, "simulated", 0)
+    simulated = as_distribution(law).simulated
     lower, upper = probability_band(count, ranks, coverage=coverage, simulated=simulated)
     if simulated:
         return law.below(lower), law.above(upper)

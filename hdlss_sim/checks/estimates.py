@@ -1,6 +1,7 @@
 """Summaries of plain arrays, each with its Monte Carlo standard error."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from hdlss_sim.checks.tails import CHUNK, caps
 from hdlss_sim.errors import InputError, suggestion
 
 CONFIDENCE = 0.95
 NORMAL_POINT = float(special.ndtri((1 + CONFIDENCE) / 2))
-CHUNK = 2**15  # values that stay in the processor's cache
 
 # Each summary, and the option that it cannot do without.
 SUMMARIES: dict[str, str | None] = {
@@ -33,7 +34,9 @@ SUMMARIES: dict[str, str | None] = {
 class Estimate:
     """A summary of `count` replications; `failed` more gave no value.
 
-    `lower` and `upper` are its 95% interval: exact for a share, and otherwise normal.
+    `lower` and `upper` are its 95% interval: exact for a share, and otherwise normal. With
+    `heavy_tails` the values seem to have no finite variance, or for a measure of spread no fourth
+    moment, and neither `error` nor the interval can be trusted.
     """
 
     value: float
@@ -42,6 +45,7 @@ class Estimate:
     upper: float
     count: int
     failed: int
+    heavy_tails: bool = False
 
 
 class Moments(NamedTuple):
@@ -62,11 +66,25 @@ def estimate(
     probability: float | None = None,
     failed: int = 0,
 ) -> Estimate:
-    """One of SUMMARIES. Values that are not finite are counted as failed, on top of `failed`.
+    """A summary of one value from each replication, with its Monte Carlo standard error.
 
-    `bias`, `mse` and `rmse` are about `target`, and `quantile` is at `probability`. `coverage` is
-    the mean of 0/1 values. So is `rejection_rate`, unless `level` is given: then the values are
-    p-values, and it is the share of them at or below `level`.
+    Args:
+        values: the sample. Those that are not finite are counted as failed.
+        summary: "mean", "sd", "variance", "median", "quantile", "bias", "mse", "rmse", or for
+            0/1 values "coverage" or "rejection_rate".
+        target: the true value, for "bias", "mse" and "rmse".
+        level: makes "rejection_rate" take p-values, and count those at or below it.
+        probability: that of a "quantile".
+        failed: the number of failed replications that are not in `values`.
+
+    Returns:
+        An Estimate, with `value`, `error`, the 95% interval `lower` to `upper`, and `heavy_tails`.
+
+    Reference: Morris, White and Crowther (2019), Statistics in Medicine 38, 2074-2102.
+
+    >>> found = estimate([1.0, 2.0, 3.0, 6.0], "bias", target=2)
+    >>> found.value, round(found.error, 2)
+    (1.0, 1.08)
     """
     require_options(summary, target=target, probability=probability)
     x, lost = finite(values)
@@ -87,9 +105,9 @@ def estimate(
             f'{summary} needs a comparison, as in "lower < 1 and 1 < upper"'
             + (", or p-values and a 'level'" if summary == "rejection_rate" else "")
         )
-    value, error = _measured(x, summary, target or 0.0, probability)
+    value, error, heavy = _measured(x, summary, target or 0.0, probability)
     margin = NORMAL_POINT * error
-    return Estimate(value, error, value - margin, value + margin, count, failed)
+    return Estimate(value, error, value - margin, value + margin, count, failed, heavy)
 
 
 def require_options(
@@ -117,31 +135,45 @@ def finite(values: ArrayLike) -> tuple[np.ndarray, int]:
 
 def _measured(
     x: np.ndarray, summary: str, target: float, probability: float | None
-) -> tuple[float, float]:
+) -> tuple[float, float, bool]:
     if summary in ("median", "quantile"):
         at = 0.5 if summary == "median" or probability is None else probability
         found_at, errors = quantiles(np.sort(x), np.array([at]))
-        return float(found_at[0]), float(errors[0])
-    found = moments(np.square(x - target) if summary in ("mse", "rmse") else x)
-    mean, error, sd, sd_error = map(float, found[:4])
+        return float(found_at[0]), float(errors[0]), False
+    averaged = np.square(x - target) if summary in ("mse", "rmse") else x
+    mean, error, sd, sd_error = map(float, moments(averaged)[:4])
+    heavy = has_heavy_tails(np.square(x - mean) if summary in ("sd", "variance") else averaged)
     if summary == "rmse":
-        return math.sqrt(mean), error / (2 * math.sqrt(mean)) if mean else error
-    return {
+        return math.sqrt(mean), error / (2 * math.sqrt(mean)) if mean else error, heavy
+    return *{
         "bias": (mean - target, error),
         "sd": (sd, sd_error),
         "variance": (sd * sd, 2 * sd * sd_error),
-    }.get(summary, (mean, error))
+    }.get(summary, (mean, error)), heavy
 
 
-def moments(x: np.ndarray) -> Moments:
-    """Along the last axis, with no copy of a long array, and no overflow in the fourth powers."""
-    count = x.shape[-1]
-    least, greatest = x.min(axis=-1), x.max(axis=-1)
-    mean = np.clip(x.mean(axis=-1), least, greatest)
+def has_heavy_tails(x: np.ndarray) -> bool:
+    return bool(np.isfinite(caps(x, x.min(), x.max())).any())
+
+
+def chunks(x: np.ndarray) -> Iterator[np.ndarray]:
+    """Runs of the last axis, so that work on a long array needs no copy of it."""
+    return (x[..., start : start + CHUNK] for start in range(0, x.shape[-1], CHUNK))
+
+
+def moments(x: np.ndarray, of: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Moments:
+    """Of `of(x)`, along the last axis, with no overflow in the fourth powers."""
+    count, total = x.shape[-1], np.zeros(x.shape[:-1])
+    least, greatest = total + np.inf, total - np.inf
+    for part in map(of, chunks(x)):
+        least = np.minimum(least, part.min(axis=-1))
+        greatest = np.maximum(greatest, part.max(axis=-1))
+        total = total + part.sum(axis=-1)
+    mean = np.minimum(np.maximum(total / count, least), greatest)
     scale = np.where(greatest > least, greatest - least, 1.0)
     second, fourth = np.zeros((2, *np.shape(mean)))
-    for start in range(0, count, CHUNK):
-        squares = x[..., start : start + CHUNK] - mean[..., None]
+    for part in map(of, chunks(x)):
+        squares = part - mean[..., None]
         squares *= 1 / scale[..., None]
         squares *= squares
         second = second + squares.sum(axis=-1)

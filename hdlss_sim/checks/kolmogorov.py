@@ -1,4 +1,4 @@
-"""Kolmogorov's distance between a sample and a law, atoms included, and its test."""
+"""Kolmogorov's and Levy's distances between a sample and a law, and their test."""
 
 import math
 from typing import Any
@@ -6,33 +6,69 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from hdlss_sim.checks.estimates import CHUNK, CONFIDENCE
-from hdlss_sim.checks.results import Measurement
+from hdlss_sim.checks.estimates import CONFIDENCE
+from hdlss_sim.checks.measurement import SHARE_RESOLUTION, Measurement, too_noisy
+from hdlss_sim.checks.tails import CHUNK
 from hdlss_sim.errors import InputError
-from hdlss_sim.formulas.distributions.steps import atoms_of, just_below, snap
+from hdlss_sim.formulas.distributions.protocol import Distribution
+from hdlss_sim.formulas.distributions.steps import just_below, snap
 
 _POINT = float(special.kolmogi(1 - CONFIDENCE))
-_NONE = np.empty(0)
 
 
-def measure_law(ordered: np.ndarray, law: Any, tolerance: float) -> Measurement:
+def measure_law(
+    ordered: np.ndarray,
+    law: Distribution,
+    tolerance: float,
+    resolution: float | None = None,
+    *,
+    limit: bool = False,
+) -> Measurement:
     """Test sorted values. Those within rounding of an atom are moved onto it, in place.
 
-    The sample's distance from the claimed law is within its distance from the true law of the
-    true distance. So the test of the excess over `tolerance` is valid, and atoms only help.
+    The distance is Kolmogorov's. From a `limit` law with atoms it is Levy's, since Kolmogorov's
+    stays large however near to an atom the values come. Either way the measured distance differs
+    from the true one by no more than Kolmogorov's distance between the sample and its own law. So
+    the test of the excess over `tolerance` is valid, and atoms only make it cautious.
     """
-    count, simulated = len(ordered), getattr(law, "simulated", 0)
-    snap(ordered, atoms_of(law))
-    distance = largest_gap(ordered, law)
+    count, simulated = len(ordered), law.simulated
+    snap(ordered, law.atoms)
+    unit = span(law) if limit and law.atoms else 0.0
+    distance = levy_distance(ordered, law, unit) if unit else largest_gap(ordered, law)
     effective = max(1, count * simulated // (count + simulated)) if simulated else count
+    floor = noise_floor(effective)
     return Measurement(
         replications=count,
         tolerance=tolerance,
+        error=0.5 / math.sqrt(effective),
         p_value=tail(effective, distance - tolerance),
-        method="two-sample Kolmogorov" if simulated else "Kolmogorov",
+        method=("two-sample " if simulated else "") + ("Levy" if unit else "Kolmogorov"),
         simulated=simulated,
-        **with_interval(distance, noise_floor(effective)),
+        obstacle=too_noisy(
+            count,
+            floor,
+            resolution or SHARE_RESOLUTION,
+            lambda more: noise_floor(more * effective // count),
+        ),
+        **with_interval(distance, floor),
     )
+
+
+def span(law: Distribution) -> float:
+    """The law's range from 5% to 95%. Where one atom fills that, a wider range or its own size."""
+    low, lower, upper, high = map(float, law.ppf(np.array([0.001, 0.05, 0.95, 0.999])))
+    return upper - lower or high - low or abs(high)
+
+
+def levy_distance(ordered: np.ndarray, law: Distribution, unit: float) -> float:
+    """The least e for which the cdfs are within e of each other after a shift of e * unit."""
+    low, high = 0.0, largest_gap(ordered, law)
+    while high - low > 1e-6:
+        middle = (low + high) / 2
+        gap = largest_gap(ordered, law, middle * unit)
+        # The gap falls as the shift grows, so the distance lies between the two.
+        low, high = (middle, min(high, gap)) if gap > middle else (max(low, gap), middle)
+    return high
 
 
 def with_interval(distance: float, floor: float) -> dict[str, Any]:
@@ -62,27 +98,20 @@ def noise_floor(count: int) -> float:
     return min(1.0, (_POINT - 1 / (6 * root) + 1 / (4 * count)) / (root + 1 / (4 * root)))
 
 
-def largest_gap(
-    ordered: np.ndarray, law: Any, others: np.ndarray = _NONE, weights: tuple[float, float] = (1, 0)
-) -> float:
-    """The largest gap between the law's cdf and the sample's, at the points `ordered`.
+def largest_gap(ordered: np.ndarray, law: Distribution, shift: float = 0.0) -> float:
+    """The largest gap between the law's cdf and the sample's, if either may move by `shift`.
 
-    The sample also holds the sorted `others`; `weights` are those of a point of each kind. Both
-    cdfs rise, so their values at a few points rule out most of the stretches between them.
+    Both cdfs rise, so their values at a few points rule out most of the stretches between them.
     """
-    count, (weight, other_weight) = len(ordered), weights
-    total = weight * count + other_weight * len(others)
-    jumps = bool(getattr(law, "simulated", 0) or atoms_of(law))
+    count = len(ordered)
+    jumps = bool(law.simulated or law.atoms)
 
     def heights(index: np.ndarray) -> tuple[np.ndarray, ...]:
         """The sample's cdf just before and at these points, and then the law's."""
         x = ordered[index]
-        before, after = weight * index, weight * (index + 1)
-        if len(others):
-            before = before + other_weight * others.searchsorted(x)
-            after = after + other_weight * others.searchsorted(x, "right")
-        at = law.cdf(x)
-        return before / total, after / total, law.cdf(just_below(x)) if jumps else at, at
+        at = law.cdf(x + shift)
+        under = law.cdf(just_below(x - shift)) if jumps or shift else at
+        return index / count, (index + 1) / count, under, at
 
     def gap(before: np.ndarray, after: np.ndarray, under: np.ndarray, at: np.ndarray) -> float:
         found = float(np.maximum(after - at, under - before).max())

@@ -1,56 +1,46 @@
 """What a check found: in each cell, along each series, and as a whole."""
 
-import math
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
+from hdlss_sim.checks.measurement import Finding, Measurement
+from hdlss_sim.checks.trend import Rate
 from hdlss_sim.experiment.axes import Scalar
 from hdlss_sim.experiment.check_schema import Check, Role, Verdict
 from hdlss_sim.experiment.sweep import Cell
 
+__all__ = ["VERDICTS", "CellResult", "CheckResult", "Measurement", "Rate", "Series"]
+
 VERDICTS: tuple[Verdict, ...] = ("consistent", "undecided", "rejected")  # from best to worst
-
-
-@dataclass(frozen=True)
-class Rate:
-    """The fitted line `distance = coefficient * x ** exponent`, from `points` cells."""
-
-    exponent: float
-    error: float
-    coefficient: float
-    points: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measurement:
-    """How far one sample is from a claim. Its numbers are NaN when no replication succeeded.
-
-    `lower` and `upper` are the 95% confidence interval of the distance, and `noise_floor` is the
-    distance that sampling alone stays under 95% of the time. `p_value` tests that the distance is
-    at most `tolerance`. `estimate` and `target` are the value's mean and what is claimed of it
-    (the median and the limit for `tends_to`; NaN for a law). `replications` counts those that
-    succeeded, and `simulated` the draws of a simulated law.
-    """
-
-    replications: int
-    tolerance: float
-    failed: int = 0
-    distance: float = math.nan
-    lower: float = math.nan
-    upper: float = math.nan
-    noise_floor: float = math.nan
-    p_value: float = math.nan
-    estimate: float = math.nan
-    target: float = math.nan
-    method: str = ""
-    simulated: int = 0
+_MEANINGS = {
+    "law": "the largest gap between the sample's cdf and the law's (Kolmogorov's distance)",
+    "Levy": "the largest gap between the sample's cdf and the law's, if either may also move "
+    "sideways by that part of the law's range (Levy's distance)",
+    "spectrum": "the largest gap between the law's cdf and that of all the entries that are not "
+    "zero (Kolmogorov's distance), or the relative error in their share if that is larger",
+    "tends_to": "the share of replications that lie further from the limit than is allowed",
+    "mean": "the difference between the mean and the claimed one, in the value's units",
+    "median": "the difference between the median and the claimed one, in the value's units",
+    "at_most": "the excess of the mean over the claimed bound, in the value's units",
+    "at_least": "the shortfall of the mean from the claimed bound, in the value's units",
+}
+_VERBS: dict[Finding, tuple[str, str]] = {
+    "agrees": ("agrees", "agree"),
+    "disagrees": ("disagrees", "disagree"),
+    "unresolved": ("cannot tell", "cannot tell"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class CellResult(Measurement):
-    """A cell agrees unless its distance is significantly above the tolerance."""
+    """The measurement of one cell, and what it shows at the cell's share of the level."""
 
     cell: Cell
-    agrees: bool
+    finding: Finding
+
+    @property
+    def agrees(self) -> bool:
+        return self.finding == "agrees"
 
 
 @dataclass(frozen=True)
@@ -73,12 +63,18 @@ class Series:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """A check takes the worst verdict of its series. Each cell is tested at `cell_level`."""
+    """A check takes the worst verdict of its series. Each cell is tested at `cell_level`.
+
+    The value is undefined in the cells `left_out`, which are in no series. The `notes` end the
+    reason, and tell of those cells and of any simulated law inside a formula.
+    """
 
     name: str
     check: Check
     series: list[Series]
     cell_level: float
+    left_out: list[Cell] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def worst(self) -> Series:
@@ -113,14 +109,30 @@ class CheckResult:
 
     @property
     def reason(self) -> str:
-        worst = self.worst
-        if len(self.series) == 1:
-            return worst.reason
-        alike = sum(series.verdict == worst.verdict for series in self.series)
-        unit = "series" if self.check.as_ else "cells"
-        return (
-            f"{alike:,} of {len(self.series):,} {unit}; at {worst.last.cell.label}: {worst.reason}"
-        )
+        """What was measured in the worst series and, if it is undecided, what would decide it."""
+        worst, reason = self.worst, self.worst.reason
+        if len(self.series) > 1:
+            place = replace(worst.last.cell, swept=worst.fixed).label
+            reason = f"With {place}, {reason[0].lower()}{reason[1:]}"
+        return " ".join([reason, *self.notes])
+
+    @property
+    def meaning(self) -> str:
+        """What the distance is, as a noun phrase."""
+        method = self.worst.last.method
+        named = [name for name in ("Levy", "spectrum") if name in method]
+        return _MEANINGS[named[0] if named else self.check.kind]
+
+    @property
+    def tally(self) -> str:
+        """How many cells agree, and how many series get each verdict, in sentences."""
+        cells = Counter(cell.finding for cell in self.cells)
+        text = _counts("cell", "cells", [(cells[it], verbs) for it, verbs in _VERBS.items()])
+        if not self.check.as_ or len(self.series) == 1:
+            return text
+        series = Counter(it.verdict for it in self.series)
+        counts = [(series[it], (f"is {it}", f"are {it}")) for it in VERDICTS]
+        return f"{text} {_counts('series', 'series', counts)}"
 
     @property
     def distance(self) -> float:
@@ -135,3 +147,14 @@ class CheckResult:
     @property
     def cells(self) -> list[CellResult]:
         return [cell for series in self.series for cell in series.cells]
+
+
+def _counts(one: str, many: str, counts: list[tuple[int, tuple[str, str]]]) -> str:
+    """As in "Of 6 cells, 5 agree and 1 disagrees."."""
+    total = sum(count for count, _ in counts)
+    for count, (singular, plural) in counts:
+        if count == total:
+            every = f"Both {many}" if total == 2 else f"All {total:,} {many}"
+            return f"The one {one} {singular}." if total == 1 else f"{every} {plural}."
+    *first, last = (f"{count:,} {verbs[count > 1]}" for count, verbs in counts if count)
+    return f"Of {total:,} {many}, {', '.join(first)} and {last}."

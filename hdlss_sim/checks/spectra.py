@@ -2,34 +2,38 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from hdlss_sim.checks.estimates import CHUNK, CONFIDENCE
+from hdlss_sim.checks.estimates import CONFIDENCE
 from hdlss_sim.checks.kolmogorov import largest_gap, with_interval
-from hdlss_sim.checks.results import Measurement
-from hdlss_sim.errors import InputError
-from hdlss_sim.formulas.distributions.steps import atoms_of, snap
+from hdlss_sim.checks.measurement import SHARE_RESOLUTION, Measurement, too_noisy
+from hdlss_sim.checks.tails import CHUNK
+from hdlss_sim.formulas.distributions.protocol import Atoms, Distribution
+from hdlss_sim.formulas.distributions.steps import just_below, snap
 
 _PROBES = np.linspace(0, 1, 17)[1:-1]
-_ROUNDING = 1e-14
+_METHOD = "Kolmogorov, of a spectrum"
+_MOST_SIGNAL = 0.25  # more signal than this is no longer a few outliers, but part of the bulk
 
 
 @dataclass(frozen=True)
-class Spectrum:
-    """The stored entries of all replications, and what their `zeros` each became, both sorted.
+class PooledSpectrum:
+    """The sorted entries of all replications, each of which left out `zeros` zeros.
 
-    `scatter` is the largest standard deviation, over replications, of the number of eigenvalues
-    below a point. It is never taken to be under 1/2.
+    `zeros_between` holds the least and the greatest value that those zeros became. `scatter` is
+    the largest standard deviation, over replications, of the number of entries below a point. It
+    is never taken to be under 1/2.
     """
 
     entries: np.ndarray
-    zero_values: np.ndarray
-    zeros: float
     replications: int
     scatter: float
+    zeros: float
+    zeros_between: tuple[float, float]
 
     @property
     def stored(self) -> float:
@@ -37,77 +41,147 @@ class Spectrum:
         return len(self.entries) / self.replications
 
 
-def pooled(rows: np.ndarray, zeros: float, zero_values: np.ndarray) -> Spectrum:
+@dataclass(frozen=True)
+class _Without:
+    """A law, given that it misses its atom at `place`.
+
+    Each side of the atom is read from its own tail, so that no digits are lost however small the
+    `share` that is left.
+    """
+
+    law: Distribution
+    place: float
+
+    @cached_property
+    def _below(self) -> float:
+        return float(self.law.cdf(just_below(self.place)))
+
+    @cached_property
+    def share(self) -> float:
+        return self._below + float(self.law.sf(self.place))
+
+    @property
+    def atoms(self) -> Atoms:
+        return tuple((x, mass / self.share) for x, mass in self.law.atoms if x != self.place)
+
+    @property
+    def simulated(self) -> int:
+        """A quarter of the draws that are left, which also covers the noise in `share`."""
+        return math.ceil(self.law.simulated * self.share / 4)
+
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        under = self.share - self.law.sf(x)
+        if self._below:
+            under = np.where(x < self.place, self.law.cdf(x), under)
+        return np.maximum(under, 0) / self.share
+
+    def ppf(self, q: np.ndarray) -> np.ndarray:
+        under = q * self.share
+        return np.where(under < self._below, self.law.ppf(under), self.law.isf(self.share - under))
+
+
+def pooled(rows: np.ndarray, zeros: float, zero_values: np.ndarray) -> PooledSpectrum:
     """From a NaN-padded row for each replication. The rows are overwritten."""
-    scatter = _scatter(rows, zeros, zero_values)
+    scatter = _scatter(rows)
     entries = rows.reshape(-1)
     entries.sort()
-    at_zero = np.sort(zero_values) if zeros else np.empty(0)
-    return Spectrum(entries[: entries.searchsorted(np.nan)], at_zero, zeros, len(rows), scatter)
-
-
-def measure_spectrum(spectrum: Spectrum, law: Any, tolerance: float) -> Measurement:
-    """Kolmogorov's distance of the pooled spectrum, under two tests at half the level each.
-
-    One takes the scatter between replications, at as many points as there are eigenvalues, and so
-    resolves the law to the weight of one eigenvalue. The other holds under any dependence: it
-    counts each replication as one draw, and wins when there are many of few eigenvalues.
-    """
-    count, zeros, simulated = spectrum.replications, spectrum.zeros, getattr(law, "simulated", 0)
-    if zeros * _ROUNDING > 1:
-        raise InputError(
-            f"beside {zeros:.3g} zeros, an eigenvalue's weight is lost in rounding; leave out "
-            f"cells with d above {1 / _ROUNDING:g}, with 'where'"
-        )
-    sides = [(spectrum.entries, spectrum.zero_values, (1.0, zeros))]
-    if zeros:
-        sides.append((spectrum.zero_values, spectrum.entries, (zeros, 1.0)))
-    for points, _, _ in sides:
-        snap(points, atoms_of(law))
-    distance = max(largest_gap(points, law, others, weights) for points, others, weights in sides)
-
-    step = 1 / (spectrum.stored + zeros)
-    of_law = 1 / (4 * simulated) if simulated else 0.0
-    error = math.sqrt((spectrum.scatter * step) ** 2 / count + of_law)
-    tails = 4 * (spectrum.stored + 2)
-    effective = max(1, round(1 / (1 / count + 4 * of_law)))
-    excess = distance - tolerance - _ROUNDING
-    # An average of cdfs has at most e times the tail bound of one draw from each (convex order).
-    p_value = 2 * math.e * min(2 * math.exp(-2 * effective * max(excess, 0) ** 2), 1.0)
-    floor = math.sqrt(math.log(4 * math.e / (1 - CONFIDENCE)) / (2 * effective))
-    if count > 1:
-        p_value = min(p_value, tails * special.stdtr(count - 1, (step - excess) / error))
-        floor = min(floor, step - error * special.stdtrit(count - 1, (1 - CONFIDENCE) / tails))
-    return Measurement(
-        replications=count,
-        tolerance=tolerance,
-        p_value=min(float(p_value), 1.0),
-        method="Kolmogorov, of a spectrum",
-        simulated=simulated,
-        **with_interval(distance, min(float(floor) + _ROUNDING, 1.0)),
+    between = float(zero_values.min()), float(zero_values.max())
+    return PooledSpectrum(
+        entries[: entries.searchsorted(np.nan)], len(rows), scatter, zeros, between
     )
 
 
-def _scatter(rows: np.ndarray, zeros: float, zero_values: np.ndarray) -> float:
+def nonzero_part(spectrum: PooledSpectrum, law: Distribution) -> tuple[Any, float]:
+    """The law without the atom that the spectrum's zeros stand for, and the mass that is left."""
+    low, high = spectrum.zeros_between
+    near = 1e-9 * max(abs(low), abs(high))
+    places = [(mass, x) for x, mass in law.atoms if low - near <= x <= high + near]
+    if not (spectrum.zeros and places):
+        return law, 1.0
+    part = _Without(law, max(places)[1])
+    return (part if part.share else law), part.share
+
+
+def measure_spectrum(
+    spectrum: PooledSpectrum,
+    law: Distribution,
+    tolerance: float,
+    resolution: float | None = None,
+    signals: int = 0,
+) -> Measurement:
+    """Kolmogorov's distance of the non-zero part, or the relative error in its share if larger.
+
+    `signals` columns of signal move at most as many eigenvalues past any point, which is allowed
+    for. There are two tests, at half the level each. One takes the scatter between replications,
+    at as many points as there are eigenvalues, and so resolves the law to the weight of one
+    eigenvalue. The other holds under any dependence: it counts each replication as one draw, and
+    wins when there are many replications of few eigenvalues.
+    """
+    count, stored = spectrum.replications, spectrum.stored
+    part, claimed = nonzero_part(spectrum, law)
+    share, step = stored / (stored + spectrum.zeros), 1 / stored
+    snap(spectrum.entries, part.atoms)
+    distance = max(largest_gap(spectrum.entries, part), abs(share - claimed) / max(share, claimed))
+    allowance = signals * step if signals * step <= _MOST_SIGNAL else 0.0
+
+    simulated = part.simulated
+    of_law, tails = 1 / (4 * simulated) if simulated else 0.0, 4 * (stored + 2)
+
+    def error_with(count: int) -> float:
+        return math.sqrt((spectrum.scatter * step) ** 2 / count + of_law)
+
+    def floor_with(count: int) -> float:
+        floor = math.sqrt(math.log(4 * math.e / (1 - CONFIDENCE)) * (1 / count + 4 * of_law) / 2)
+        point = -special.stdtrit(count - 1, (1 - CONFIDENCE) / tails) if count > 1 else math.inf
+        return float(min(floor, step + point * error_with(count), 1.0))
+
+    excess = max(distance - tolerance - allowance, 0.0)
+    # An average of cdfs has at most e times the tail bound of one draw from each (convex order).
+    p_value = 4 * math.e * math.exp(-2 * excess**2 / (1 / count + 4 * of_law))
+    if count > 1:
+        p_value = min(
+            p_value, tails * special.stdtr(count - 1, (step - excess) / error_with(count))
+        )
+    floor = floor_with(count)
+    blind = _beyond_comparison(spectrum, law, claimed)
+    return Measurement(
+        replications=count,
+        tolerance=tolerance,
+        allowance=allowance,
+        error=error_with(count),
+        p_value=1.0 if blind else min(float(p_value), 1.0),
+        method=_METHOD,
+        simulated=law.simulated,
+        obstacle=blind or too_noisy(count, floor, resolution or SHARE_RESOLUTION, floor_with),
+        **with_interval(distance, 1.0 if blind else floor),
+    )
+
+
+def _beyond_comparison(spectrum: PooledSpectrum, law: Distribution, claimed: float) -> str:
+    low, high = spectrum.zeros_between
+    if spectrum.zeros and low < high and claimed == 1:
+        return (
+            "The zero eigenvalues became a different value in each replication, and the law has "
+            "no atom among them; check eigenvalues(), which has no zeros."
+        )
+    if not claimed and law.simulated:
+        return (
+            "Every simulated draw of the law was zero; write it as a monotone function of one "
+            "law, which needs no simulation."
+        )
+    return ""
+
+
+def _scatter(rows: np.ndarray) -> float:
     count, length = rows.shape
     few = rows[:: max(1, rows.size // CHUNK)]
-    probes = np.quantile(few[~np.isnan(few)], _PROBES).tolist()
-    if zeros:
-        probes += [float(np.median(zero_values))]
-    points = np.array([*probes, np.inf])
+    points = np.append(np.quantile(few[~np.isnan(few)], _PROBES), np.inf)
     sums, products = np.zeros(len(points)), np.zeros((len(points), len(points)))
-    start_from = None
     for start in range(0, count, step := max(1, CHUNK // length)):
-        part = slice(start, start + step)
-        below = np.count_nonzero(rows[part] <= points[:, None, None], axis=2).astype(np.float64)
-        below += zeros * (zero_values[part] <= points[:, None])
-        start_from = below[:, :1].copy() if start_from is None else start_from
-        below -= start_from  # so that a trillion zeros do not swamp the sums of squares
+        below = np.sum(rows[start : start + step] <= points[:, None, None], axis=2, dtype=float)
         sums += below.sum(axis=1)
         products += below @ below.T
-    assert start_from is not None
     covariance = (products - np.outer(sums, sums) / count) / max(count - 1, 1)
-    means = start_from[:, 0] + sums / count
-    share = means / means[-1]  # rows may differ in length, so each share is a ratio of two counts
+    share = sums / sums[-1]  # rows may differ in length, so each share is a ratio of two counts
     variance = covariance.diagonal() - 2 * share * covariance[-1] + share**2 * covariance[-1, -1]
     return math.sqrt(max(variance.max(), 0.25))

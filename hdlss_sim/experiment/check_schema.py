@@ -9,7 +9,7 @@ from hdlss_sim.experiment.section import FormulaText, Name, Section
 
 Verdict = Literal["consistent", "undecided", "rejected"]
 Role = Literal["printed", "corrected", "control"]
-KINDS = ("law", "tends_to", "mean", "at_most", "at_least")
+KINDS = ("law", "tends_to", "mean", "median", "at_most", "at_least")
 
 
 class Check(Section):
@@ -25,9 +25,12 @@ class Check(Section):
     tends_to: FormulaText | None = None
     within: FormulaText | None = None
     mean: FormulaText | None = None
+    median: FormulaText | None = None
     at_most: FormulaText | None = None
     at_least: FormulaText | None = None
     tolerance: FormulaText | None = None
+    resolution: FormulaText | None = None
+    slowest: FormulaText | None = None
     where: FormulaText | None = None
     as_: str | None = Field(None, alias="as")
     level: float = Field(0.001, gt=0, lt=1)
@@ -54,6 +57,7 @@ class Check(Section):
             "law": f"{self.value} has the law {self.law}",
             "tends_to": f"{self.value} is within {self.within} of {self.tends_to}",
             "mean": f"the mean of {self.value} is {self.mean}",
+            "median": f"the median of {self.value} is {self.median}",
             "at_most": f"the mean of {self.value} is at most {self.at_most}",
             "at_least": f"the mean of {self.value} is at least {self.at_least}",
         }[self.kind]
@@ -82,6 +86,8 @@ class Check(Section):
             raise InputError("'tends_to' needs 'within': how near counts, as in within = 0.05")
         if self.within is not None and self.tends_to is None:
             raise InputError("'within' goes with 'tends_to' only; here write 'tolerance'")
+        if self.slowest is not None and self.as_ is None:
+            raise InputError("'slowest' is the rate of a limit, so it needs 'as'; add it")
         if self.let and self.law is None:
             raise InputError("'let' names the random variables of a 'law'; remove it")
         return self

@@ -30,7 +30,8 @@ def dataset(draw, check=None, *, sweep=None, count=500, seed=0, zeros=0.0, formu
     if len(shape) == 2:
         coordinates["x_zeros"] = (over, np.broadcast_to(zeros, design.shape))
     variable = ((*over, "replication", "x_index")[: values.ndim], values)
-    return xr.Dataset({"x": variable}, coordinates, {"experiment": experiment.to_json()})
+    stored = {"experiment": experiment.to_json(), "experiment_text": "", "experiment_folder": ""}
+    return xr.Dataset({"x": variable}, coordinates, stored)
 
 
 @pytest.fixture(name="dataset")

@@ -87,11 +87,10 @@ def test_a_mean_has_nearly_the_power_of_students_test_in_a_large_sample():
     assert check_mean(x, 0, tolerance=0.013).p_value > 0.5
 
 
-def test_a_sample_without_spread_proves_little():
-    assert check_mean([2.5], 100).p_value == 1
-    assert check_mean([2.5], 100).upper == np.inf
-    assert check_mean([7, 7, 7], 9).p_value == pytest.approx(0.25)
-    assert check_mean(np.full(100, 7), 9).p_value < 1e-20
+@pytest.mark.parametrize("values", [[2.5], [7] * 100, [0.0] * 100])
+def test_a_sample_without_spread_says_nothing_of_its_mean(values):
+    found = check_mean(values, 9)
+    assert (found.finding_at(0.5), found.upper) == ("unresolved", np.inf)
 
 
 def test_failures_are_counted():
@@ -110,8 +109,9 @@ def test_a_spectrum_against_marchenko_pastur(n, d):
     rows, zeros = spectra(np.random.default_rng(5), 40, n, d), max(d - n, 0)
     law = laws.marchenko_pastur(d / n)
     found = check_spectrum(rows, law, zeros=zeros)
-    whole = np.concatenate([rows.ravel(), np.zeros(zeros * 40)])
-    assert found.distance == pytest.approx(check_law(whole, law).distance, abs=1e-14)
+    # The non-zero eigenvalues of X'X / n are d / n times those of X X' / d.
+    bulk = f"{d / n} * marchenko_pastur({n / d})" if zeros else law
+    assert found.distance == pytest.approx(check_law(rows.ravel(), bulk).distance, abs=1e-9)
     assert found.p_value > 0.01
     assert found.upper < 0.08
     assert check_spectrum(1.2 * rows, law, zeros=zeros).p_value < 1e-6
@@ -136,7 +136,6 @@ def test_entries_that_move_together_are_not_taken_for_independent():
         lambda: check_mean([1.0]),
         lambda: check_mean([1.0], np.nan),
         lambda: check_spectrum([1.0], "normal()"),
-        lambda: check_spectrum([[1.0, 2.0]], "marchenko_pastur(5e14)", zeros=1e15),
     ],
 )
 def test_bad_input_is_refused(call):

@@ -1,18 +1,31 @@
 """A check bound to its experiment: its cells, its series, and what it claims in each cell."""
 
+import math
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hdlss_sim.checks.judging.values import is_vector, select
-from hdlss_sim.errors import InputError, located, suggestion
+from hdlss_sim.checks.measurement import DEFAULT_SHARE, require_size
+from hdlss_sim.checks.trend import default_slowest
+from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, in_cell
 from hdlss_sim.formulas.distributions.building import law_from
 from hdlss_sim.formulas.evaluation import number, parse
 
-DEFAULT_SHARE = 0.05
+__all__ = [
+    "DEFAULT_SHARE",
+    "Claim",
+    "alike",
+    "along",
+    "claim_in",
+    "series_of",
+    "slowest_along",
+    "validate",
+]
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,7 @@ class Claim:
     target: Any
     tolerance: float
     within: float
+    resolution: float | None
 
 
 def claim_in(check: Check, cell: Cell, replications: int, seed: int) -> Claim:
@@ -29,9 +43,10 @@ def claim_in(check: Check, cell: Cell, replications: int, seed: int) -> Claim:
         with located(key):
             text = getattr(check, key)
             value = default if text is None else number(text, cell.parameters)
-            require_size(value, share=key == "tolerance" and check.kind in ("law", "tends_to"))
+            require_size(value, share=key != "within" and check.kind in ("law", "tends_to"))
             return value
 
+    target: Any
     try:
         with located(check.kind):
             if check.law is None:
@@ -42,21 +57,36 @@ def claim_in(check: Check, cell: Cell, replications: int, seed: int) -> Claim:
                     tree, cell.parameters, check.let, replications=replications, seed=seed
                 )
         tolerance = size("tolerance", DEFAULT_SHARE if check.kind == "tends_to" else 0.0)
-        return Claim(target, tolerance, size("within", 0.0))
+        resolution = size("resolution", 0.0)
+        if check.resolution is not None and not resolution:
+            raise InputError("resolution: must be above 0, since every sample has some noise")
+        return Claim(target, tolerance, size("within", 0.0), resolution or None)
     except InputError as error:
         raise InputError(f"{error}{in_cell(cell.swept)}") from None
 
 
-def require_size(value: float, *, share: bool = False) -> None:
-    if not value >= 0:
-        raise InputError(f"must be 0 or more, not {value:g}")
-    if share and value >= 1:
-        raise InputError(f"must be below 1, not {value:g}: this distance is never more than 1")
+def along(name: str, series: list[Cell]) -> list[float]:
+    """The value of `as` in each cell."""
+    return [float(cell.parameters[name]) for cell in series]
+
+
+def slowest_along(check: Check, series: list[Cell]) -> list[float]:
+    """The slowest rate of convergence that a limit allows for, in each cell of a series."""
+    if check.slowest is None:
+        return [default_slowest(x) for x in along(str(check.as_), series)]
+    with located("slowest"):
+        rates = [number(check.slowest, cell.parameters) for cell in series]
+        if rates != sorted(rates, reverse=True) or not rates[0] > rates[-1] > 0:
+            raise InputError(
+                f"it must be above 0 and fall as {check.as_} grows, as in "
+                f'"1 / sqrt({check.as_})", but it goes from {rates[0]:.3g} to {rates[-1]:.3g}'
+            )
+    return rates
 
 
 def alike(check: Check, cells: list[Cell]) -> list[list[Cell]]:
     """The cells in groups that share one Claim, so that a law is built or simulated once."""
-    texts = [check.target, check.tolerance, check.within, *check.let.values()]
+    texts = [check.target, check.tolerance, check.within, check.resolution, *check.let.values()]
     names = sorted({name for text in texts if text for name in parse(text).names})
     groups: dict[Hashable, list[Cell]] = {}
     for cell in cells:
@@ -77,29 +107,42 @@ def series_of(
                 f"'{check.value}' is a vector, which can be checked only against a 'law'; "
                 f"for '{check.kind}' record one number, as in eigenvalue(1) or trace()"
             )
-    along = check.as_
-    if along is None:
+    name = check.as_
+    if name is None:
         return [[cell] for cell in cells]
-    if along not in design.swept_names:
-        raise InputError(f"as: '{along}' is not swept. {suggestion(along, design.swept_names)}")
-    if not isinstance(cells[0].swept[along], float):
-        raise InputError(f"as: the values of '{along}' are not numbers, so they cannot grow")
-    groups: dict[Hashable, list[Cell]] = {}
-    for cell in cells:
-        others = tuple(value for name, value in cell.swept.items() if name != along)
-        groups.setdefault(others, []).append(cell)
-    for lone, *more in groups.values():
-        if not more:
-            mend = (
-                f"sweep '{along}' by itself, and write the other names in 'cases' as formulas of it"
-                if along in design.cases
-                else "add a value, or leave the cell out with 'where'"
-            )
-            raise InputError(
-                f"as: a series needs two values of '{along}' or more, but no other cell differs "
-                f"from {lone.label} in '{along}' alone; {mend}"
-            )
-    return [sorted(group, key=lambda cell: cell.swept[along]) for group in groups.values()]
+    with located("as"):
+        moving = design.moving(name, cells)
+        if not all(_is_number(cell.parameters[name]) for cell in cells):
+            raise InputError(f"the values of '{name}' are not numbers, so they cannot grow")
+        groups: dict[Hashable, list[Cell]] = {}
+        for cell in sorted(cells, key=lambda cell: cell.index):
+            others = tuple(value for key, value in cell.swept.items() if key not in moving)
+            groups.setdefault(others, []).append(cell)
+        for group in groups.values():
+            _require_a_series(name, group, in_cases=name in design.cases)
+    return [sorted(group, key=lambda cell: along(name, [cell])) for group in groups.values()]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _require_a_series(name: str, cells: list[Cell], *, in_cases: bool) -> None:
+    if len(cells) == 1:
+        mend = (
+            f"sweep '{name}' by itself, and write the other names in 'cases' as formulas of it"
+            if in_cases
+            else "add a value, or leave the cell out with 'where'"
+        )
+        raise InputError(
+            f"a series needs two values of '{name}' or more, but no other cell differs from "
+            f"{cells[0].label} in '{name}' alone; {mend}"
+        )
+    value, times = Counter(along(name, cells)).most_common(1)[0]
+    if times > 1:
+        raise InputError(
+            f"'{name}' is {value:g} in {times} cells of one series; keep one of them with 'where'"
+        )
 
 
 def validate(experiment: Experiment, outputs: Mapping[str, Any]) -> None:
@@ -107,7 +150,10 @@ def validate(experiment: Experiment, outputs: Mapping[str, Any]) -> None:
     vectors = {name: output.vector for name, output in outputs.items()}
     for name, check in experiment.checks.items():
         with located(f"{experiment.origin}: checks.{name}"):
-            cells = [cell for series in series_of(check, experiment, vectors) for cell in series]
+            groups = series_of(check, experiment, vectors)
+            for group in groups if check.as_ else ():
+                slowest_along(check, group)
+            cells = [cell for group in groups for cell in group]
             for first, *_ in alike(check, cells):
                 claim_in(check, first, experiment.replications, experiment.seed)
             names = sorted(parse(check.value).names - vectors.keys())

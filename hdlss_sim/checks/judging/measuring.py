@@ -10,30 +10,39 @@ from hdlss_sim.checks import gaps
 from hdlss_sim.checks.gaps import Gap
 from hdlss_sim.checks.judging.claims import Claim, alike, claim_in
 from hdlss_sim.checks.judging.structure import Structure, margin
-from hdlss_sim.checks.judging.values import CellValues, cell_values, vectors_in
+from hdlss_sim.checks.judging.values import CellValues, cell_values
 from hdlss_sim.checks.kolmogorov import measure_law
-from hdlss_sim.checks.means import ROUNDING, measure_limit, measure_mean
-from hdlss_sim.checks.results import Measurement
+from hdlss_sim.checks.means import measure_limit, measure_mean, measure_median
+from hdlss_sim.checks.measurement import ROUNDING, Measurement
 from hdlss_sim.checks.spectra import measure_spectrum, pooled
+from hdlss_sim.checks.trend import SATURATED
 from hdlss_sim.experiment.check_schema import Check
-from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 
 if TYPE_CHECKING:
     import xarray as xr
 
+Gaps = tuple[Gap, ...]  # one for each way of following the claim along a series
+
 
 def measurements(
-    data: xr.Dataset, experiment: Experiment, check: Check, cells: list[Cell]
-) -> Iterator[tuple[Cell, Measurement, Gap | None]]:
-    """Each cell's measurement and, for a series, its gap between quantiles. In no set order."""
-    structure = Structure(check.value, experiment, vectors_in(data))
+    data: xr.Dataset,
+    check: Check,
+    cells: list[Cell],
+    structure: Structure,
+    seed: int,
+    inexact: float,
+) -> Iterator[tuple[Cell, Measurement, Gaps]]:
+    """Each cell's measurement and, for a series, its gaps. In no set order.
+
+    `inexact` bounds the error of a probability that the formulas take from a simulated law.
+    """
     groups = alike(check, cells)
     samples = cell_values(data, check.value, [cell for group in groups for cell in group])
     for group in groups:
-        claim = claim_in(check, group[0], data.sizes["replication"], experiment.seed)
+        claim = claim_in(check, group[0], data.sizes["replication"], seed)
         for cell in group:
-            yield cell, *_measured(next(samples), check, claim, structure)
+            yield cell, *_measured(next(samples), check, claim, structure, inexact)
 
 
 def margin_gaps(
@@ -43,35 +52,59 @@ def margin_gaps(
     formula = margin(check.value)
     if formula is None:
         return []
-    samples = zip(cell_values(data, formula, cells), chances, strict=True)
-    found = [gaps.margin_gap(it.values, chance) for it, chance in samples if len(it.values)]
-    return found if len(found) == len(cells) else []
+    found = []
+    for sample, chance in zip(cell_values(data, formula, cells), chances, strict=True):
+        if not len(sample.values):
+            return []
+        sample.values.sort()
+        found.append(gaps.margin_gap(sample.values, chance))
+    return found
 
 
 def _measured(
-    sample: CellValues, check: Check, claim: Claim, structure: Structure
-) -> tuple[Measurement, Gap | None]:
-    values, target, tolerance, gap = sample.values, claim.target, claim.tolerance, None
+    sample: CellValues, check: Check, claim: Claim, structure: Structure, inexact: float
+) -> tuple[Measurement, Gaps]:
+    values, target, outcomes = (
+        sample.values,
+        claim.target,
+        structure.outcomes(sample.cell.parameters),
+    )
+    if outcomes and check.kind not in ("law", "tends_to"):
+        inexact *= outcomes[-1] - outcomes[0]
+    sizes = claim.tolerance + inexact, claim.resolution
     if not len(values):
-        return Measurement(replications=0, failed=sample.failed, tolerance=tolerance), None
+        return Measurement(replications=0, failed=sample.failed, tolerance=claim.tolerance), ()
+    gap, unseen = None, 0.0
     if sample.vector:
         spectrum = pooled(values, sample.zeros, sample.zero_values)
-        found = measure_spectrum(spectrum, target, tolerance)
+        found = measure_spectrum(spectrum, target, *sizes, structure.signals(sample.cell))
         gap = gaps.spectrum_gap(spectrum, target) if check.as_ else None
+        unseen = 1 / spectrum.stored
     elif check.kind == "law":
         values.sort()
-        found = measure_law(values, target, tolerance)
+        found = measure_law(values, target, *sizes, limit=bool(check.as_))
         gap = gaps.law_gap(values, target) if check.as_ else None
     elif check.kind == "tends_to":
         values.sort()
-        found = measure_limit(values, target, claim.within, tolerance)
-        gap = gaps.limit_gap(values, found, claim.within) if check.as_ else None
+        found = measure_limit(values, target, claim.within, *sizes)
+        gap = gaps.limit_gap(values, target, claim.within) if check.as_ else None
+    elif check.kind == "median":
+        values.sort()
+        found = measure_median(values, target, *sizes)
     else:
-        outcomes = structure.outcomes(sample.cell.parameters)
-        found = measure_mean(values, check.kind, target, tolerance, outcomes)
+        found = measure_mean(values, check.kind, target, *sizes, outcomes)
     if structure.constant and not found.simulated:
-        found, gap = _exactly(found, check), gap and gap._replace(error=0.0)
-    return (replace(found, failed=sample.failed) if sample.failed else found), gap
+        found, gap = _exactly(found, check), gap and gap._replace(error=ROUNDING * gap.size)
+    if sample.failed or inexact:
+        allowance = found.allowance + inexact
+        found = replace(found, failed=sample.failed, tolerance=claim.tolerance, allowance=allowance)
+    if not check.as_:
+        return found, ()
+    if gap is None:
+        return found, (gaps.distance_gap(found, 1.0 if found.estimate > target else -1.0),)
+    if check.kind == "law" and (sizes[0] or unseen) and found.distance < SATURATED:
+        return found, (gap, gaps.distance_gap(found, gap.side, unseen))
+    return found, (gap,)
 
 
 def _exactly(found: Measurement, check: Check) -> Measurement:
@@ -81,9 +114,11 @@ def _exactly(found: Measurement, check: Check) -> Measurement:
     return replace(
         found,
         distance=distance,
+        error=0.0,
         lower=distance,
         upper=distance,
         noise_floor=0.0,
         p_value=float(distance <= found.tolerance + ROUNDING * unit),
         method="exact",
+        obstacle="",
     )

@@ -2,25 +2,22 @@
 
 import ast
 import itertools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.formulas.distributions.building import rebuilt
-from hdlss_sim.formulas.evaluation import (
-    Values,
-    call_name,
-    evaluate,
-    names_in,
-    outside_calls,
-    parse,
-)
+from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import Values, evaluate, parse
+from hdlss_sim.formulas.trees import call_name, names_in, outside_calls, rewritten, written_out
+from hdlss_sim.formulas.vectors import REDUCTIONS
+from hdlss_sim.models import MODELS
 from hdlss_sim.models.samplers.sampler import Need
 from hdlss_sim.statistics import STATISTICS
 
 _CONSTANT = {name for name, statistic in STATISTICS.items() if statistic.need is Need.NOTHING}
+_SPECTRA = {"spectrum", "eigenvalues", "singular_values", "roots"}
 _MOST_TESTS = 8
 
 
@@ -29,10 +26,13 @@ class Structure:
 
     def __init__(self, value: str, experiment: Experiment, records: Collection[str]) -> None:
         self._records, self._own = records, experiment.functions
-        tree = _written_out(parse(value).tree, experiment.record)
+        tree = written_out(parse(value).tree, experiment.record)
         self.constant = not self._is_random(tree)
+        spectral = _SPECTRA & {*map(call_name, outside_calls(tree))} - self._own.keys()
+        kind = experiment.model["kind"]
+        self._model = MODELS.get(kind) if spectral and isinstance(kind, str) else None
         self._tests: list[str] = []
-        self._outer = self._without_tests(tree)
+        self._outer = rewritten(tree, self._as_a_name)
         self._finite = (
             0 < len(self._tests) <= _MOST_TESTS
             and not any(outside_calls(self._outer))
@@ -47,7 +47,15 @@ class Structure:
         values = evaluate(
             self._outer, {**parameters, **dict(zip(self._tests, truths, strict=True))}
         )
+        if not np.ndim(values):  # the parameters chose a branch with no comparison
+            return []
         return sorted(set(values[np.isfinite(values)].tolist()))
+
+    def signals(self, cell: Cell) -> int:
+        """For the spectrum of a built-in model, its number of signal columns; otherwise 0."""
+        if self._model is None:
+            return 0
+        return sum(side.signals for side in self._model.population(cell.model).sides)
 
     def _is_random(self, tree: ast.expr) -> bool:
         statistics = map(call_name, outside_calls(tree))
@@ -55,21 +63,16 @@ class Structure:
             name in self._own or name not in _CONSTANT for name in statistics
         )
 
-    def _without_tests(self, node: Any) -> Any:
-        """The tree in which each random comparison is a name."""
-        test = isinstance(node, ast.Compare | ast.BoolOp) or isinstance(
-            getattr(node, "op", 0), ast.Not
-        )
-        if test and self._is_random(node):
+    def _as_a_name(self, node: Any) -> ast.expr | None:
+        """A new name in place of a random comparison."""
+        reduces = isinstance(node, ast.Call) and call_name(node) in REDUCTIONS
+        if isinstance(node, ast.Subscript) or (reduces and len(node.args) == 1):
+            return node  # a comparison in here is of a vector's entries
+        negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+        if (negation or isinstance(node, ast.Compare | ast.BoolOp)) and self._is_random(node):
             self._tests.append(f"_{len(self._tests)}")
             return ast.Name(self._tests[-1])
-        return rebuilt(node, self._without_tests)
-
-
-def _written_out(node: ast.expr, records: Mapping[str, str]) -> ast.expr:
-    if isinstance(node, ast.Name) and node.id in records:
-        return _written_out(parse(records[node.id]).tree, records)
-    return rebuilt(node, lambda operand: _written_out(operand, records))
+        return None
 
 
 def margin(value: str) -> str | None:

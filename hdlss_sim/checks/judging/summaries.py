@@ -11,8 +11,9 @@ import numpy as np
 
 from hdlss_sim.checks.estimates import Estimate, estimate, moments, quantiles
 from hdlss_sim.checks.judging.values import SLAB, CellValues, cell_values, experiment_of, vectors_in
+from hdlss_sim.checks.tails import caps, far_out
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.experiment.loading import Source
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import number
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 QUANTILES = {"q025": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q975": 0.975}
 _NAMES = ("mean", "sd", *QUANTILES)
 _COLUMNS = (*(name + ending for name in _NAMES for ending in ("", "_se")), "min", "max")
+_QUARTILES = [_COLUMNS.index(name) for name in ("min", "q25", "q75", "max")]
 _BATCHES = 20
 
 
@@ -47,21 +49,38 @@ def estimates(
     return found
 
 
-def summarise(data: xr.Dataset, experiment: Experiment | None = None) -> pd.DataFrame:
+def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFrame:
     """A row for each cell and record: mean, sd and quantiles, each with its standard error.
 
     A vector's stored entries are pooled, and its errors come from batches of replications.
+
+    Args:
+        data: what `run` or `load` returned.
+        experiment: the one that made it, if the dataset does not hold it.
+
+    Returns:
+        The table of summary.csv. Where `heavy_tails` is true, the values seem to have no finite
+        variance, and the mean, the sd and their errors cannot be trusted.
+
+    >>> import hdlss_sim
+    >>> data = hdlss_sim.run({
+    ...     "seed": 1, "replications": 2000, "model": {"kind": "covariance", "n": 1, "d": 1},
+    ...     "record": {"variance": "trace()", "precision": "1 / trace()"},
+    ... }, jobs=1)
+    >>> summarise(data)["heavy_tails"].tolist()
+    [False, True]
     """
     cells = experiment_of(data, experiment).design.cells
     records = list(vectors_in(data))
-    numbers = np.empty((len(cells), len(records), 2 + len(_COLUMNS)))
+    numbers = np.empty((len(cells), len(records), 3 + len(_COLUMNS)))
     for column, record in enumerate(records):
         numbers[:, column] = np.concatenate(list(_described(cell_values(data, record, cells))))
-    counts, rest = np.hsplit(numbers.reshape(-1, numbers.shape[-1]), [2])
+    counts, rest, heavy = np.hsplit(numbers.reshape(-1, numbers.shape[-1]), [2, -1])
     columns = {
         "record": records * len(cells),
         **dict(zip(("replications", "failed"), counts.T.astype(np.int64), strict=True)),
         **dict(zip(_COLUMNS, rest.T, strict=True)),
+        "heavy_tails": heavy[:, 0] == 1,
     }
     return cell_table({}, [cell for cell in cells for _ in records], columns)
 
@@ -80,7 +99,7 @@ def cell_table(
 
 
 def _described(samples: Iterable[CellValues]) -> Iterator[np.ndarray]:
-    """Rows of two counts and _COLUMNS. Small cells of one size are described together."""
+    """Rows of two counts, _COLUMNS and a flag. Small cells of one size are described together."""
     waiting: list[CellValues] = []
     for sample in itertools.chain(samples, [None]):
         if waiting and (sample is None or sample.values.shape != waiting[0].values.shape):
@@ -96,14 +115,16 @@ def _described(samples: Iterable[CellValues]) -> Iterator[np.ndarray]:
 
 def _rows(alike: list[CellValues]) -> np.ndarray:
     first = alike[0]
-    rows = np.full((len(alike), 2 + len(_COLUMNS)), np.nan)
+    rows = np.full((len(alike), 3 + len(_COLUMNS)), np.nan)
     rows[:, :2] = len(first.values), first.failed
     if len(first.values) and first.vector:
-        rows[:, 2:] = _of_vectors(first.values)
+        rows[:, 2:-1] = _of_vectors(first.values)
     elif len(first.values):
         values = np.stack([s.values for s in alike]) if len(alike) > 1 else first.values[None]
         values.sort()
-        rows[:, 2:] = _of_ordered(values)
+        rows[:, 2:-1] = found = _of_ordered(values)
+        for row in np.flatnonzero(far_out(*found[:, _QUARTILES].T).any(axis=0)):
+            rows[row, -1] = np.isfinite(caps(values[row], *found[row, -2:])).any()
     return rows
 
 

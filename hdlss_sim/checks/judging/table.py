@@ -13,13 +13,29 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _OF_A_CELL = (
-    *("agrees", "lower", "upper", "noise_floor", "tolerance", "estimate", "target"),
+    *("agrees", "finding", "lower", "upper", "noise_floor", "tolerance", "allowance"),
+    *("estimate", "target"),
     *("replications", "failed", "method", "simulated"),
 )
 
 
 def checks_table(results: Mapping[str, CheckResult]) -> pd.DataFrame:
-    """`verdict`, `reason` and the rate are those of the cell's series."""
+    """The table of checks.csv, with a row for each check and cell.
+
+    Args:
+        results: what `judge` returned.
+
+    Returns:
+        A DataFrame. `verdict`, `reason` and the rate are those of the cell's series.
+
+    >>> import hdlss_sim
+    >>> data = hdlss_sim.run({
+    ...     "seed": 1, "replications": 500, "model": {"kind": "covariance", "n": 5, "d": 1},
+    ...     "record": {"x": "trace()"}, "checks": {"unbiased": {"value": "x", "mean": 1}},
+    ... }, jobs=1)
+    >>> checks_table(hdlss_sim.checks.judge(data))["finding"].tolist()
+    ['agrees']
+    """
     rows = [
         (result, series, cell)
         for result in results.values()

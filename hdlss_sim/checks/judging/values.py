@@ -11,18 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.experiment.loading import Source, load_experiment
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, Design
-from hdlss_sim.formulas.evaluation import (
-    WORDS,
-    Formula,
-    call_name,
-    evaluate,
-    number,
-    outside_calls,
-    parse,
-)
-from hdlss_sim.store.result import stray_coordinate
+from hdlss_sim.formulas.evaluation import evaluate, number, parse, successes
+from hdlss_sim.formulas.operations import WORDS, built_in_names
+from hdlss_sim.formulas.spellings import call_hint
+from hdlss_sim.formulas.trees import call_name, outside_calls
+from hdlss_sim.formulas.vectors import Vector
+from hdlss_sim.simulation.undefined import defined_cells
+from hdlss_sim.statistics import STATISTICS
+from hdlss_sim.store.result import stored_experiment, stray_coordinate
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -49,12 +48,11 @@ class CellValues:
         return self.values.ndim == 2
 
 
-def experiment_of(data: xr.Dataset, experiment: Experiment | None = None) -> Experiment:
+def experiment_of(data: xr.Dataset, source: Source | None = None) -> Experiment:
     """The experiment given, or else the stored one. Its sweep must be the dataset's."""
-    if experiment is None:
-        if "experiment" not in data.attrs:
-            raise InputError("this dataset holds no experiment; pass the one that made it")
-        experiment = Experiment.from_json(data.attrs["experiment"])
+    if source is None and "experiment" not in data.attrs:
+        raise InputError("this dataset holds no experiment; pass the one that made it")
+    experiment = stored_experiment(data) if source is None else load_experiment(source)
     design = experiment.design
     if (stray := stray_coordinate(data, design)) is not None:
         raise InputError(
@@ -89,46 +87,51 @@ def is_vector(value: str, vectors: Mapping[str, bool], cell: Cell) -> bool:
     known = [*vectors, *cell.parameters]
     for name in sorted(formula.names - {*known, *WORDS}):
         raise InputError(f"unknown name '{name}'. {suggestion(name, known)}")
-    for call in outside_calls(formula.tree):
-        name = call_name(call)
-        raise InputError(
-            f"{name}() cannot be used here; record a statistic under [record], and use its name"
-        )
-    used = sorted(name for name in formula.names if vectors.get(name))
-    if len(used) > 1:
-        raise InputError(f"'{used[0]}' and '{used[1]}' are both vectors; use one at a time")
-    # Arrays stand in for records, so that a record is refused where one number is needed.
-    evaluate(formula.tree, {**cell.parameters, **dict.fromkeys(vectors, np.empty(0))})
-    return bool(used)
+    for name in map(call_name, outside_calls(formula.tree)):
+        hint = "Record a statistic under [record], and use its name."
+        if name not in STATISTICS:
+            hint = f"{call_hint(name, built_in_names())} {hint}"
+        raise InputError(f"{name}() cannot be used here. {hint}")
+    # No replications stand in for the records, so that only the formula's form is tried.
+    none = {it: Vector.padded(np.empty((0, 1))) if vectors[it] else np.empty(0) for it in vectors}
+    return isinstance(evaluate(formula.tree, cell.parameters | none), Vector)
 
 
 def cell_values(data: xr.Dataset, value: str, cells: Sequence[Cell]) -> Iterator[CellValues]:
     """The formula's values in each cell, in the order given; the design's order is the quickest.
 
-    A replication has failed if a record that the formula uses failed, or its value is not finite.
+    A replication has failed if its value is not finite. A cell in which the formula uses an
+    undefined record has no values and no failures.
     """
     formula, vectors = parse(value), vectors_in(data)
-    vector = next((name for name in formula.names if vectors.get(name)), None)
-    dimensions = data["sampler"].dims
+    dimensions, count = data["sampler"].dims, data.sizes["replication"]
     variables = {
         name: _in_order(data.variables[name], (*dimensions, "replication"))
         for name in formula.names & vectors.keys()
     }
-    count = data.sizes["replication"]
-    shape = (count, data.sizes[f"{vector}_index"]) if vector else (count,)
-    zeros = data[f"{vector}_zeros"].transpose(*dimensions).to_numpy() if vector else None
+    zeros = {
+        name: data[f"{name}_zeros"].transpose(*dimensions).to_numpy()
+        for name in variables
+        if vectors[name]
+    }
+    shape = (count, max((data.sizes[f"{name}_index"] for name in zeros), default=1))
+    defined = {cell.index for cell in defined_cells(data, value, cells)}
     for cell, pieces in _pieces(variables, cells, data["sampler"].shape, shape):
-        weight = 0.0 if zeros is None else float(zeros[cell.index])
-        values, zero_values, kept = np.empty(shape), np.zeros(count if vector else 0), 0
+        values, zero_values, kept = None, np.empty(0), 0
         for rows, records in pieces:
-            if vector:
-                piece, at_zero = _vector_rows(formula, cell, records, vector, weight)
-                zero_values[kept : kept + len(piece)] = at_zero
-            else:
-                piece = _scalar_rows(formula, cell, records, rows)
+            records |= {
+                it: Vector.padded(records[it], float(zeros[it][cell.index])) for it in zeros
+            }
+            piece, weight, at_zero = successes(formula.tree, cell.parameters | records, rows)
+            if values is None:
+                values = np.empty((count, *piece.shape[1:]))
+                zero_values = np.zeros(count if piece.ndim == 2 else 0)
             values[kept : kept + len(piece)] = piece
+            zero_values[kept : kept + len(piece)] = at_zero
             kept += len(piece)
-        yield CellValues(cell, values[:kept], count - kept, weight, zero_values[:kept])
+        assert values is not None
+        failed = count - kept if cell.index in defined else 0
+        yield CellValues(cell, values[:kept], failed, weight, zero_values[:kept])
 
 
 def _in_order(variable: Any, leading: tuple[Any, ...]) -> Any:
@@ -136,7 +139,7 @@ def _in_order(variable: Any, leading: tuple[Any, ...]) -> Any:
     return variable if ordered else variable.transpose(*leading, ...)
 
 
-_Piece = tuple[int, dict[str, np.ndarray]]
+_Piece = tuple[int, dict[str, Any]]
 
 
 def _pieces(
@@ -168,33 +171,3 @@ def _pieces(
         slab = read(tuple(map(slice, corner.tolist(), (indices.max(axis=0) + 1).tolist())))
         for cell, inner in zip(near, map(tuple, (indices - corner).tolist()), strict=True):
             yield cell, [(shape[0], {name: values[inner] for name, values in slab.items()})]
-
-
-def _scalar_rows(
-    formula: Formula, cell: Cell, records: dict[str, np.ndarray], rows: int
-) -> np.ndarray:
-    values = evaluate(formula.tree, cell.parameters | records)
-    if not np.ndim(values):
-        values = np.full(rows, values)
-    good = np.isfinite(values)
-    for record in records.values():
-        if record is not values:
-            good &= ~np.isnan(record)  # NaN ** 0 is 1
-    return values if good.all() else values[good]
-
-
-def _vector_rows(
-    formula: Formula, cell: Cell, records: dict[str, np.ndarray], vector: str, zeros: float
-) -> tuple[np.ndarray, np.ndarray]:
-    stored = records[vector]
-    scalars = {name: record[:, None] for name, record in records.items() if name != vector}
-
-    def of(entries: np.ndarray) -> np.ndarray:
-        return evaluate(formula.tree, {**cell.parameters, **scalars, vector: entries})
-
-    padding = np.isnan(stored)
-    values, at_zero = of(stored), of(np.zeros((len(stored), 1)))[:, 0]
-    good = (np.isfinite(values) | padding).all(axis=1) & ~padding.all(axis=1)
-    if zeros:
-        good &= np.isfinite(at_zero)
-    return np.where(padding, np.nan, values)[good], at_zero[good]

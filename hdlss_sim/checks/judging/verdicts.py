@@ -1,33 +1,57 @@
-"""From the measurements of a series to its verdict."""
+"""The verdicts of an experiment's checks on a dataset."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from scipy import special
+
 from hdlss_sim.checks.gaps import Gap, distance_gap
-from hdlss_sim.checks.judging.claims import series_of
-from hdlss_sim.checks.judging.measuring import margin_gaps, measurements
-from hdlss_sim.checks.judging.values import experiment_of, is_vector, vectors_in
+from hdlss_sim.checks.judging.claims import along, series_of, slowest_along
+from hdlss_sim.checks.judging.measuring import Gaps, margin_gaps, measurements
+from hdlss_sim.checks.judging.structure import Structure
+from hdlss_sim.checks.judging.values import experiment_of, vectors_in
 from hdlss_sim.checks.results import CellResult, CheckResult, Series
-from hdlss_sim.checks.trend import closing, fitted_rate
+from hdlss_sim.checks.rule import Approach, rule_on_cell
+from hdlss_sim.checks.trend import Course, fitted_rate
 from hdlss_sim.errors import InputError, located
-from hdlss_sim.experiment.check_schema import Check, Verdict
+from hdlss_sim.experiment.check_schema import Check
+from hdlss_sim.experiment.loading import Source
 from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.experiment.simulated_laws import law_draws, law_error, law_note
+from hdlss_sim.simulation.undefined import defined_cells, left_out
 
 if TYPE_CHECKING:
     import xarray as xr
 
-_SATURATED = 0.05  # a share this near to 0 or 1 can hide an approach
+_STUCK = 0.05  # a share this near to 0 or 1 can hide an approach
 
 
 def judge(
-    data: xr.Dataset, experiment: Experiment | None = None, *, level_divisor: float = 1
+    data: xr.Dataset, experiment: Source | None = None, *, level_divisor: float = 1
 ) -> dict[str, CheckResult]:
-    """The verdict of each check of the experiment, which by default is the dataset's own.
+    """The verdict of each check on stored replications. Nothing is simulated again.
 
-    Each check's `level` is divided by `level_divisor`, and then among its cells.
+    Args:
+        data: what `run` or `load` returned.
+        experiment: whose checks to apply: a path, a shipped name, a dict or an Experiment, with
+            the dataset's sweep. By default it is the one that made the dataset.
+        level_divisor: divides each check's `level`, to share it among several checks.
+
+    Returns:
+        A CheckResult by each check's name, with its `verdict`, `reason`, `series` and `cells`.
+
+    Reference: docs/verdicts.md states the rule.
+
+    >>> import hdlss_sim
+    >>> study = {
+    ...     "seed": 1, "replications": 500, "model": {"kind": "covariance", "n": 5, "d": 1},
+    ...     "record": {"x": "5 * trace()"},
+    ... }
+    >>> data = hdlss_sim.run(study, jobs=1)
+    >>> judge(data, study | {"checks": {"law": {"value": "x", "law": "chi2(7)"}}})["law"].verdict
+    'rejected'
     """
     if not level_divisor >= 1:
         raise InputError(f"level_divisor must be 1 or more, not {level_divisor}")
@@ -40,83 +64,74 @@ def judge(
 
 
 def _judged(data: xr.Dataset, experiment: Experiment, name: str, level: float) -> CheckResult:
-    check = experiment.checks[name]
-    groups = series_of(check, experiment, vectors_in(data))
-    cells = sorted((cell for group in groups for cell in group), key=lambda cell: cell.index)
-    level /= len(cells)
+    check, vectors = experiment.checks[name], vectors_in(data)
+    groups = series_of(check, experiment, vectors)
+    chosen = sorted((cell for group in groups for cell in group), key=lambda cell: cell.index)
+    cells, undefined = defined_cells(data, check.value, chosen), left_out(data, check.value, chosen)
+    if not cells:
+        raise InputError(undefined)
+    structure, cell_level = Structure(check.value, experiment, vectors), level / len(cells)
+    formulas = [check.value, check.target, *check.let.values()]
+    inexact = law_error(law_draws(experiment, formulas, cells), level)
     results, gaps = {}, {}
-    for cell, found, gaps[cell.index] in measurements(data, experiment, check, cells):
-        results[cell.index] = CellResult(**vars(found), cell=cell, agrees=found.p_value > level)
+    for cell, found, gaps[cell.index] in measurements(
+        data, check, cells, structure, experiment.seed, inexact
+    ):
+        finding = found.finding_at(cell_level)
+        results[cell.index] = CellResult(**vars(found), cell=cell, finding=finding)
 
     series = []
     for group in groups:
-        found_in = [results[cell.index] for cell in group]
-        fixed = {name: value for name, value in group[0].swept.items() if name != check.as_}
-        views = _views(data, check, found_in, [gaps[cell.index] for cell in group])
-        rate = None
-        if check.as_:
-            bounded = check.kind in ("law", "tends_to")
-            rate = fitted_rate(_along(check.as_, found_in), found_in, bounded=bounded)
-        series.append(Series(fixed, found_in, *_verdict(check.as_, found_in, views), rate))
-    return CheckResult(name, check, series, level)
+        fixed = {key: it for key, it in group[0].swept.items() if it == group[-1].swept[key]}
+        kept = [cell for cell in group if cell.index in results]
+        found_in = [results[cell.index] for cell in kept]
+        if not kept:
+            continue
+        if check.as_ is None:
+            series.append(Series(fixed, found_in, *rule_on_cell(found_in[0], cell_level), None))
+        elif len(kept) == 1:
+            reason = f"The value is defined at one value of {check.as_} only; add another."
+            series.append(Series(fixed, found_in, "undecided", reason, None))
+        else:
+            x, slowest = along(check.as_, kept), slowest_along(check, kept)
+            # Each cell may be the one from which a stall is seen, so each has its share of level.
+            freedom = 1e9 if structure.constant else max(found_in[-1].replications - 1, 1)
+            z = -float(special.stdtrit(freedom, cell_level))
+            followed = _followed(data, check, found_in, [gaps[it.index] for it in kept], structure)
+            courses = [Course(x, it, slowest, z, check.slowest is None) for it in followed]
+            limit = Approach(check.as_, x, found_in, cell_level, courses, check.kind == "tends_to")
+            rate = fitted_rate(x, found_in, bounded=check.kind in ("law", "tends_to"))
+            series.append(Series(fixed, found_in, *limit.ruling(), rate))
+    notes = [f"{it}." for it in (undefined, law_note(experiment, formulas, cells)) if it]
+    missing = [cell for cell in chosen if cell.index not in results]
+    return CheckResult(name, check, series, cell_level, missing, notes)
 
 
-def _verdict(
-    along: str | None, cells: Sequence[CellResult], views: Iterable[Sequence[Gap]]
-) -> tuple[Verdict, str]:
-    last = cells[-1]
-    if failed := sum(cell.failed for cell in cells):
-        total = failed + sum(cell.replications for cell in cells)
-        return "undecided", f"{failed:,} of {total:,} replications failed or gave no finite value"
-    bound = f"the distance is at most {last.upper:.3g}"
-    off = f"the distance is {last.distance:.3g}"
-    off += f", above the tolerance of {last.tolerance:.3g}" if last.tolerance else ""
-    if last.method != "exact":
-        bound += " (95% confidence)"
-        off += f" (p = {last.p_value:.2g})" if last.p_value > 1e-15 else " (p < 1e-15)"
-    if along is None:
-        return ("consistent", bound) if last.agrees else ("rejected", off)
-
-    x = _along(along, cells)
-    at = [replace(last.cell, swept={along: value}).label for value in x]
-    if last.agrees and cells[-2].agrees:
-        return "consistent", f"agrees at {at[-2]} and {at[-1]}; {bound}"
-    if last.agrees:
-        return "undecided", f"agrees at {at[-1]} but not at {at[-2]}; extend the sweep"
-    for gaps in views:
-        if (start := closing(x, gaps)) is not None:
-            fall = 1 - gaps[-1].size / gaps[start].size
-            return "undecided", (
-                f"{off}, but the gap closed by {100 * fall:.3g}% from {at[start]} "
-                f"to {at[-1]}; extend the sweep"
-            )
-    return "rejected", f"{off}, and not clearly closing as {along} grows"
-
-
-def _along(name: str, cells: Sequence[CellResult]) -> list[float]:
-    return [float(result.cell.swept[name]) for result in cells]
-
-
-def _views(
-    data: xr.Dataset, check: Check, cells: Sequence[CellResult], found: Sequence[Gap | None]
+def _followed(
+    data: xr.Dataset,
+    check: Check,
+    cells: Sequence[CellResult],
+    gaps: Sequence[Gaps],
+    structure: Structure,
 ) -> Iterator[Sequence[Gap]]:
-    """The ways to measure how far each cell is from the claim. Any one may show an approach."""
-    if between_quantiles := [gap for gap in found if gap is not None]:
-        yield between_quantiles
-        # A spectrum's distance also falls when zeros swamp it, however wrong the rest may be.
-        if not is_vector(check.value, vectors_in(data), cells[0].cell):
-            pairs = zip(cells, between_quantiles, strict=True)
-            yield [distance_gap(cell, gap.side) for cell, gap in pairs]
-    else:
-        gaps = [distance_gap(c, 1.0 if c.estimate > c.target else -1.0) for c in cells]
-        sizes = [abs(cell.target) for cell in cells]
-        if all(sizes) and sizes[-1] < sizes[0] and not cells[-1].tolerance:
-            # A mean that stays twice a shrinking target comes no nearer to it.
-            scaled = zip(gaps, sizes, strict=True)
-            gaps = [Gap(gap.size / size, gap.error / size, gap.side) for gap, size in scaled]
-        yield gaps
-    share = cells[-1].distance if check.kind == "tends_to" else cells[-1].estimate
-    if min(share, 1 - share) < _SATURATED:
-        chances = [cell.target for cell in cells]
-        if margins := margin_gaps(data, check, [result.cell for result in cells], chances):
+    """Each way to follow how far the cells are from the claim."""
+    if any(cell.failed for cell in cells):
+        return
+    first, targets = [it[0] for it in gaps], [cell.target for cell in cells]
+    if check.kind in ("law", "tends_to"):
+        if len(gaps[-1]) > 1:
+            pairs = zip(cells, gaps, strict=True)
+            yield [it[1] if len(it) > 1 else distance_gap(cell, it[0].side) for cell, it in pairs]
+        yield first
+        return
+    if len(set(targets)) > 1 and (min(targets) > 0 or max(targets) < 0):
+        # A target that moves is a claim about a ratio: twice 1 / d comes no nearer to 1 / d.
+        first = [gap.over(abs(target)) for gap, target in zip(first, targets, strict=True)]
+    last, shares = cells[-1], {cell.estimate for cell in cells}
+    outcomes = structure.outcomes(last.cell.parameters)
+    if last.agrees or len(outcomes) != 2 or len(shares) > 1 or last.estimate not in outcomes:
+        yield first
+    if not last.agrees and min(last.estimate, 1 - last.estimate) < _STUCK:
+        chances = [0.5 if check.kind == "median" else target for target in targets]
+        if margins := margin_gaps(data, check, [it.cell for it in cells], chances):
             yield margins

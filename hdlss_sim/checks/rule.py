@@ -1,0 +1,297 @@
+"""The rule: from the measurements of a cell or a series to a verdict, with its reason.
+
+`consistent` and `rejected` each need positive evidence. All else is `undecided`, and the reason
+says what would decide it.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from hdlss_sim.checks.means import at_least
+from hdlss_sim.checks.measurement import Finding, Measurement, rounded_up
+from hdlss_sim.checks.trend import WIDE, Course
+from hdlss_sim.experiment.check_schema import Check, Verdict
+
+Ruling = tuple[Verdict, str]
+
+_VERDICTS: dict[Finding, Verdict] = {
+    "agrees": "consistent",
+    "disagrees": "rejected",
+    "unresolved": "undecided",
+}
+
+
+def rule_paragraph(checks: Iterable[Check]) -> str:
+    """The rule by which these checks are judged, in words for the methods of a paper.
+
+    Args:
+        checks: those of an experiment. The rule for limits is stated only if one is a limit.
+
+    Returns:
+        One paragraph of plain text; empty if there are no checks.
+
+    >>> rule_paragraph([Check(value="x", mean="1")])[:43]
+    'Each claim was tested at level 0.001, share'
+    """
+    checks = list(checks)
+    if not checks:
+        return ""
+    levels = " or ".join(f"{level:g}" for level in sorted({check.level for check in checks}))
+    text = (
+        f"Each claim was tested at level {levels}, shared equally among its cells. A cell "
+        "disagrees if its distance from the claim is significantly above the tolerance, and agrees "
+        "if it is not and the sample was large enough to show a departure. A claim about fixed "
+        "sizes is rejected if any cell disagrees, and consistent if all agree."
+    )
+    if limits := [check for check in checks if check.as_]:
+        rates = {it.slowest or f"1 / sqrt(log({it.as_}))" for it in limits}
+        text += (
+            " A limit is consistent if the two largest sizes agree and the gap to the limit has "
+            "not stalled; convergence to a constant must also be seen to go on. It is rejected if "
+            "the two largest sizes disagree and the gap has stalled: it closed significantly more "
+            f"slowly than {' or '.join(sorted(rates))}, and any fall in it was dying away."
+        )
+        if any(check.slowest is None for check in limits):
+            text += " A range of sizes under a hundredfold is given further room for a hump."
+    bound = ", if it converges at least that fast," if limits else ""
+    return text + (
+        f" All else is undecided. So a true claim{bound} is rejected with a chance of at most the "
+        "level."
+    )
+
+
+def rule_on_cell(found: Measurement, level: float) -> Ruling:
+    """The verdict of a claim about one cell."""
+    if failure := _failure([found]):
+        return "undecided", failure
+    finding = found.finding_at(level)
+    return _VERDICTS[finding], f"The {_distance(found, finding)}"
+
+
+@dataclass(frozen=True)
+class Approach:
+    """The cells of a limit as `name` grows, each tested at `level`.
+
+    `courses` follow the gap by one measure or more, and it has stalled only if all say so. There
+    is none where nothing can follow it. `to_a_constant` marks convergence in probability.
+    """
+
+    name: str
+    x: Sequence[float]
+    cells: Sequence[Measurement]
+    level: float
+    courses: Sequence[Course]
+    to_a_constant: bool
+
+    def ruling(self) -> Ruling:
+        if failure := _failure(self.cells):
+            return "undecided", failure
+        before, last = (cell.finding_at(self.level) for cell in self.cells[-2:])
+        if last == "unresolved":
+            verdict, rest = self._undecided("")
+        elif before == "unresolved":
+            verdict, rest = self._undecided(f"At {self._at(-2)}, {_lower(self.cells[-2].obstacle)}")
+        elif before != last:
+            verdict, rest = self._undecided(
+                f"But the cell at {self._at(-2)} {before}; one more value, such as "
+                f"{self._named(self._next)}, would show which lasts."
+            )
+        else:
+            verdict, rest = self._agreeing() if last == "agrees" else self._disagreeing()
+        return verdict, f"At {self._at(-1)} the {_distance(self.cells[-1], last)} {rest}".strip()
+
+    def _agreeing(self) -> Ruling:
+        agreed = f"The cell at {self._at(-2)} agrees too"
+        course, *_ = courses = [replace(it, humps=False) for it in self.courses]
+        stalls = [it.stalled_from(it.middle) for it in courses]
+        if stalls[0] is not None and None not in stalls:
+            mend = "a smaller 'within'" if self.to_a_constant else "more replications"
+            return self._undecided(
+                f"But the gap has stalled: {self._stall(course, stalls[0])}. A longer sweep, or "
+                f"{mend}, would decide it."
+            )
+        if not self.to_a_constant:
+            return "consistent", f"{agreed}."
+        return self._converging(course, agreed)
+
+    def _converging(self, course: Course, agreed: str) -> Ruling:
+        start, last = course.middle, self.cells[-1]
+        earlier, far = (round(it.distance * it.replications) for it in (self.cells[start], last))
+        if far and at_least(earlier, earlier + far, 0.5) > 0.05:
+            return self._undecided(
+                f"But the replications beyond 'within' number {earlier:,} at {self._at(start)} and "
+                f"{far:,} at {self._at(-1)}; extend the sweep until there are none."
+            )
+        if not course.gaps[-1].size:
+            return "consistent", f"{agreed}, and the gap is lost in rounding."
+        slope, error = course.slope(start, -1)
+        if slope > course.z * error:
+            return "consistent", f"{agreed}, and {self._change(course, start)}."
+        more = last.replications * (1.5 * course.z * error / slope) ** 2 if slope > error else 0
+        return self._undecided(
+            f"But {self._change(course, start)}, which is no significant fall; {_or_longer(more)}"
+        )
+
+    def _disagreeing(self) -> Ruling:
+        if not self.courses:
+            return self._undecided(
+                "The share never moves, so an approach would not show; record the two sides of "
+                "its comparison, and compare them in 'value'."
+            )
+        first = self._first_of_run()
+        if first == len(self.cells) - 1:
+            return self._undecided(
+                f"But the sample has crossed the claim since {self._at(-2)}; one more value, such "
+                f"as {self._named(self._next)}, would show whether it comes back."
+            )
+        stalls = []
+        for course in self.courses:
+            fallen = course.fallen_from(first)
+            start = course.outpaced_from(first)
+            if fallen is not None and not (
+                course.dies_away(first, fallen) and course.lag(start)[0] > 0
+            ):
+                return self._undecided(self._closing(course, fallen))
+            stalls.append((course, course.stalled_from(start)))
+        for course, stalled in stalls:
+            if stalled is None:
+                return self._undecided(self._unclear(course, course.outpaced_from(first)))
+        course, stalled = stalls[0]
+        return "rejected", f"The gap has stalled: {self._stall(course, stalled or 0)}."
+
+    def _first_of_run(self) -> int:
+        """The first of the last cells that all disagree, and on the same side of the claim.
+
+        A gap that has passed through 0 must rise, which says nothing against the limit.
+        """
+        gaps, first = self.courses[0].gaps, len(self.cells) - 1
+        while (
+            first
+            and self.cells[first - 1].finding_at(self.level) == "disagrees"
+            and gaps[first - 1].side * gaps[-1].side >= 0
+        ):
+            first -= 1
+        return first
+
+    def _closing(self, course: Course, start: int) -> str:
+        fell, before, last = (
+            f"But {self._change(course, start)}",
+            course.gaps[start],
+            course.gaps[-1],
+        )
+        if not (before.goal and last.goal):
+            return f"{fell}; give a 'tolerance', or claim 'tends_to', to have it agree."
+        pace = math.log(before.size / last.size)
+        if pace > 0.5 and math.log(before.goal / last.goal) > 0.75 * pace:
+            return (
+                f"{fell}. The noise falls as fast, so no size may agree; scale the value, or "
+                "claim 'tends_to'."
+            )
+        ahead = max(math.log(last.size / last.goal), 0) / pace
+        time = course.time[-1] + ahead * (course.time[-1] - course.time[start])
+        if self.x[0] > 0 and time > math.log(1e30):
+            return f"{fell}; at that pace no cell would agree before {self._named(1e30)}."
+        reach = max(math.exp(time) if self.x[0] > 0 else time, self._next)
+        return f"{fell}; at that pace a sweep to about {self._named(reach, 2)} would decide it."
+
+    def _unclear(self, course: Course, start: int) -> str:
+        change = f"But {self._change(course, start)}"
+        if course.allowed(start) > 0.9 and course.humps and self.x[start] > 0:
+            wide = self._named(max(WIDE * self.x[start], self._next))
+            return (
+                f"{change}, and a true limit can linger so long; a sweep to {wide}, or the "
+                "theorem's rate as 'slowest', would decide it."
+            )
+        lag, fall = course.lag(start)[0], -course.excess(start, 1)
+        seen = lag if fall > course.z else max(lag, fall)
+        more = self.cells[-1].replications * (1.5 * course.z / seen) ** 2 if seen > 0.1 else 0
+        return f"{change}, which cannot tell an approach from a stall; {_or_longer(more)}"
+
+    def _stall(self, course: Course, start: int) -> str:
+        before, last = course.gaps[start], course.gaps[-1]
+        if last.size > before.size and course.excess(start, 1) > course.z:
+            return self._change(course, start).replace("the gap", "it")
+        ratio = last.size / before.size if before.size else 1.0
+        doubt = 2 * math.hypot(last.error, ratio * before.error) / (before.size or last.size)
+        return (
+            f"from {self._at(start)} to {self._at(-1)} it fell by at most "
+            f"{_percent(max(1 - ratio + doubt, 0))}, and the slowest rate allowed for gives "
+            f"{_percent(1 - course.allowed(start))}"
+        )
+
+    def _change(self, course: Course, start: int) -> str:
+        before, last = course.gaps[start].size, course.gaps[-1].size
+        verb = "fell" if last < before else "rose" if last > before else "went"
+        digits = next((k for k in range(2, 9) if f"{before:.{k}g}" != f"{last:.{k}g}"), 2)
+        return (
+            f"the gap {verb} from {before:.{digits}g} at {self._at(start)} to {last:.{digits}g} at "
+            f"{self._at(-1)}"
+        )
+
+    @property
+    def _next(self) -> float:
+        before, last = self.x[-2:]
+        return last * (last / before) if before > 0 else 2 * last - before
+
+    def _at(self, cell: int) -> str:
+        return self._named(self.x[cell], 6)
+
+    def _named(self, x: float, digits: int = 3) -> str:
+        shown = f"{float(f'{x:.{digits}g}'):g}".replace("e+0", "e").replace("e+", "e")
+        return f"{self.name} = {shown}"
+
+    @staticmethod
+    def _undecided(rest: str) -> Ruling:
+        return "undecided", rest
+
+
+def _failure(cells: Sequence[Measurement]) -> str:
+    failed = sum(cell.failed for cell in cells)
+    if not failed:
+        return ""
+    total = failed + sum(cell.replications for cell in cells)
+    return (
+        f"Of {total:,} replications, {failed:,} failed or gave no finite value; mend the cause, or "
+        "leave those cells out with 'where'."
+    )
+
+
+def _distance(found: Measurement, finding: Finding) -> str:
+    """The sentences on one cell, less their first word, "the"."""
+    text, room = f"distance is {found.distance:.3g}", []
+    if finding == "unresolved":
+        return f"{text}. {found.obstacle}"
+    if found.tolerance:
+        room.append(f"the tolerance of {found.tolerance:.3g}")
+    if found.allowance:
+        cause = "outliers" if "spectrum" in found.method else "the simulated law"
+        room.append(f"an allowance of {found.allowance:.2g} for {cause}")
+    if found.method == "exact":
+        side = "within" if finding == "agrees" else "above"
+        text += f", {side} {' plus '.join(room)}" if room else ""
+        return f"{text}; the value is not random."
+    if math.isfinite(found.noise_floor):
+        room.append(f"the noise floor of {found.noise_floor:.2g}")
+    limits = " plus ".join(room)
+    if finding == "disagrees":
+        p = f"p = {found.p_value:.2g}" if found.p_value > 1e-15 else "p < 1e-15"
+        return f"{text}, above {limits} ({p})." if room else f"{text} ({p})."
+    if found.distance > found.tolerance + found.allowance + found.noise_floor:
+        text += f", not significantly above {limits} (p = {found.p_value:.2g})"
+    elif room:
+        text += f", within {limits}"
+    return f"{text}; the true distance is at most {found.upper:.3g} (95% confidence)."
+
+
+def _or_longer(replications: float) -> str:
+    more = f"about {rounded_up(replications)} replications, or " if replications else ""
+    return f"{more}a longer sweep{',' if more else ''} would decide it."
+
+
+def _lower(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
+
+
+def _percent(part: float) -> str:
+    return f"{100 * part:.2g}%" if part < 0.99 else f"{100 * part:.6g}%"
