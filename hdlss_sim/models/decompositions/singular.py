@@ -46,6 +46,9 @@ class Decomposition:
             left, right = rows.restore(left), columns.restore(right)
         return left, right
 
+    def smallest(self) -> np.ndarray:
+        return self.values[:, -1]
+
     def energy(self, skip: int = 0) -> np.ndarray:
         """The sum of the squared values after the first `skip`, without cancellation."""
         if skip > _DEFLATIONS or skip >= self.rank:

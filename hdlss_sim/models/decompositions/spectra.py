@@ -18,6 +18,9 @@ class Ranked(Protocol):
 
     def value(self, k: int) -> np.ndarray: ...
 
+    def smallest(self) -> np.ndarray:
+        return self.values[:, -1]
+
 
 class WithTotal(Ranked, Protocol):
     def total(self, skip: int = 0) -> np.ndarray:
@@ -43,12 +46,16 @@ class Eigenvalues:
     def value(self, k: int) -> np.ndarray:
         return self.svd.value(k) ** 2 / self.n
 
+    def smallest(self) -> np.ndarray:
+        """The smallest that is not 0, since signs can give a singular sample."""
+        return np.where(self.values == 0, np.inf, self.values).min(axis=1)
+
     def total(self, skip: int = 0) -> np.ndarray:
         return self.svd.energy(skip) / self.n
 
 
 @dataclass(eq=False)
-class Roots:
+class Roots(WithVectors):
     """Squared canonical correlations: the squared cosines between the spans of X and of Y."""
 
     x: np.ndarray

@@ -27,6 +27,8 @@ _WANTED = {
     Need.CANONICAL: "canonical weights",
     Need.EIGENVALUES: "all the eigenvalues",
     Need.ROOTS: "all the roots",
+    Need.SMALLEST_EIGENVALUE: "the smallest eigenvalue",
+    Need.SMALLEST_ROOT: "the smallest root",
     Need.SPECTRUM: "the whole spectrum",
     Need.SMALL: "the whole sample, reduced",
     Need.FULL: "the full data",

@@ -49,6 +49,9 @@ class BidiagonalDraw(Drawn):
     def value(self, k: int) -> np.ndarray:
         return self._top if k == self.ones + 1 else self.values[:, k - 1]
 
+    def smallest(self) -> np.ndarray:
+        return self.values[:, -1]
+
     def total(self, skip: int = 0) -> np.ndarray:
         terms = self.values[:, skip:] if skip else np.hstack([self.diagonal.T, self.off_diagonal.T])
         return np.ascontiguousarray(terms).sum(axis=1)
@@ -78,8 +81,9 @@ class BidiagonalSampler(BuiltInSampler):
     @property
     def offers(self) -> Collection[Need]:
         if self.population.canonical:
-            return {Need.NOTHING, Need.SPECTRUM, Need.ROOT, Need.ROOTS}
-        return {Need.NOTHING, Need.SPECTRUM, Need.EIGENVALUE, Need.EIGENVALUES, Need.TRACE}
+            return {Need.NOTHING, Need.SPECTRUM, Need.ROOT, Need.ROOTS, Need.SMALLEST_ROOT}
+        values = {Need.EIGENVALUE, Need.EIGENVALUES, Need.SMALLEST_EIGENVALUE}
+        return {Need.NOTHING, Need.SPECTRUM, Need.TRACE, *values}
 
     @property
     def obstacle(self) -> str:

@@ -27,6 +27,9 @@ class Need(Enum):
     PRINCIPAL = auto()
     CROSS = auto()
     CANONICAL = auto()
+    # The last value:
+    SMALLEST_EIGENVALUE = auto()
+    SMALLEST_ROOT = auto()
     # All the values:
     EIGENVALUES = auto()
     ROOTS = auto()
