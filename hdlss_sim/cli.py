@@ -88,8 +88,7 @@ def run(
 ) -> None:
     """Simulate what is missing, check the claims and report."""
     from hdlss_sim.runner.shards import Shard
-    from hdlss_sim.study.launch import Options
-    from hdlss_sim.study.run import run_into, run_shard
+    from hdlss_sim.study.run import Options, run_into, run_shard
 
     directory = out or Path("results", Path(experiment).stem)
     options = Options(
@@ -124,8 +123,8 @@ def reproduce(
     no_report: NoReport = False,
 ) -> None:
     """Run every shipped experiment, and write the ledger of claims."""
-    from hdlss_sim.study.launch import Options
     from hdlss_sim.study.reproduce import reproduce
+    from hdlss_sim.study.run import Options
 
     ledger = reproduce(out, Options(settings=settings or (), jobs=jobs, report=not no_report))
     print(ledger)
@@ -203,7 +202,7 @@ def _conclude(findings: "Findings") -> NoReturn:
 
     show_findings(findings)
     # Skipping the last garbage collection saves half a second, but users' files close in it.
-    if not findings.data.attrs["experiment_folder"]:
+    if not findings.experiment.functions and ":" not in str(findings.experiment.model["kind"]):
         atexit.register(gc.freeze)
     raise typer.Exit(0 if findings.as_expected else 1)
 

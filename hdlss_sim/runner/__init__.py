@@ -1,1 +1,1 @@
-"""Seeds, tasks, workers and progress."""
+"""Tasks, their cost, the joblib workers that perform them, and progress."""

@@ -4,29 +4,26 @@ import itertools
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
-from hdlss_sim.runner.task import Progressed, Span, remainder
-from hdlss_sim.simulation.piece import PIECE_VALUES
-
-Deliver = Callable[[int, list[Progressed]], None]  # takes a ticket and what came of it
+from hdlss_sim.runner.task import Done, Span, unit_of
+from hdlss_sim.simulation.batch import PIECE_VALUES
 
 
 class Backlog:
-    """Tasks may be taken and settled from any thread.
+    """joblib takes tasks in its own threads, while the run settles them in another.
 
-    `expected` is the work not yet settled, in the seconds of the spans' own estimates; `pace`
-    turns those into real seconds.
+    `out` has the tasks that are not yet settled, by ticket. `expected` is the work that is not, in
+    the seconds of the spans' own costs, and `pace` turns those into real seconds.
     """
 
-    def __init__(self, spans: Iterable[Span], stopped: Container[str]) -> None:
-        self._waiting = deque(spans)
-        self._stopped = stopped
-        self._out: dict[int, list[Span]] = {}
+    def __init__(self, spans: Iterable[Span], stopped: set[str]) -> None:
+        self._waiting, self._stopped = deque(spans), stopped
         self._tickets = itertools.count()
-        self._measured: dict[str, tuple[float, int]] = {}
+        self._rates: dict[int, float] = {}
         self._lock = threading.Lock()
+        self.out: dict[int, list[Span]] = {}
         self.expected = self._unassigned = sum(span.seconds for span in self._waiting)
         self.pace = 1.0
 
@@ -37,52 +34,48 @@ class Backlog:
         """A ticket and its spans. Tasks shrink towards the end, so that workers finish together."""
         with self._lock:
             room = min(longest, max(shortest, self._unassigned * self.pace / (3 * workers)))
-            spans: list[Span] = []
+            taken, task = [], []
             while self._waiting and room > 0:
                 span = self._waiting.popleft()
-                if span.key in self._stopped:
+                if self._stopped.issuperset(span.work.keys.values()):
                     self.expected -= span.seconds
                     self._unassigned -= span.seconds
                     continue
-                rate, step = self._measured.get(span.key, (span.cost * self.pace, span.step))
-                stop = _stop(span, room / rate)
-                if stop < span.stop:
+                measured = self._rates.get(id(span.work))
+                rate = measured or span.cost * self.pace
+                if (stop := _stop(span, room / rate)) < span.stop:
                     self._waiting.appendleft(replace(span, start=stop))
-                    room = 0
-                spans.append(replace(span, stop=stop, step=step))
+                    span, room = replace(span, stop=stop), 0
+                taken.append(span)
+                task.append(replace(span, cost=measured, timed=True) if measured else span)
                 room -= rate * (stop - span.start)
-                self._unassigned -= spans[-1].seconds
-            if not spans:
+                self._unassigned -= span.seconds
+            if not task:
                 return None
-            ticket = next(self._tickets)
-            self._out[ticket] = spans
-            return ticket, spans
+            self.out[ticket := next(self._tickets)] = taken
+            return ticket, task
 
-    def settle(self, ticket: int, done: list[Progressed]) -> None:
-        """Learn from a finished task, and take back what it did not reach."""
+    def settle(self, ticket: int, done: Done) -> None:
+        """Learn from a task, and take back what it did not reach."""
         with self._lock:
-            spans = self._out.pop(ticket)
-            left, finished = [], 0.0
-            for span, progressed in zip(spans, done, strict=False):
-                count = progressed.piece.stop - span.start
-                self._measured[span.key] = (max(progressed.seconds, 1e-9) / count, progressed.step)
-                finished += span.cost * count
-                left += remainder(span, progressed)
+            spans = self.out.pop(ticket)
+            left, expected, real = [], 0.0, 0.0
+            for span, (piece, rate) in zip(spans, done, strict=False):
+                self._rates[id(span.work)] = rate
+                expected += span.cost * (piece.stop - piece.start)
+                real += rate * (piece.stop - piece.start)
+                left += [replace(span, start=piece.stop)] if piece.stop < span.stop else []
             left += spans[len(done) :]
             self._waiting.extendleft(reversed(left))
             self._unassigned += sum(span.seconds for span in left)
-            self.expected -= finished
-            self.pace = max(sum(progressed.seconds for progressed in done), 1e-9) / finished
+            self.expected -= expected
+            self.pace = real / expected if done else self.pace
 
 
 def _stop(span: Span, affordable: float) -> int:
-    """Where to cut the span: at the end of a block, unless users' code is too slow for that."""
-    simulation = span.simulation
-    width = sum(output.length for output in simulation.outputs.values())
-    stop = span.start + max(1, math.ceil(min(affordable, PIECE_VALUES / width)))
-    size = simulation.block_size
-    if stop // size > span.start // size:
-        stop = span.stop if stop >= span.stop else stop // size * size
-    elif not simulation.holds_gil:
-        stop = (span.start // size + 1) * size
-    return min(stop, span.stop)
+    """Where to cut the span: at the end of a block if one is in reach, or else of a unit."""
+    stop = span.start + max(1, math.ceil(min(affordable, PIECE_VALUES / span.width)))
+    size, unit = span.work.simulation.block_size, unit_of(span.work)
+    if stop < span.stop and stop // size > span.start // size:
+        return stop // size * size
+    return min(span.stop, -(-stop // unit) * unit)

@@ -3,28 +3,34 @@
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_limits: list[Any] = []
+_limits: list[AbstractContextManager[object]] = []
 _changing = threading.Lock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, so it is lifted when the last thread leaves."""
+    """Each thread must enter for itself, since MKL and OpenMP have a limit for each.
+
+    OpenBLAS has one for the whole process, which is lifted only when the last thread leaves.
+    """
     import scipy.linalg  # noqa: F401 - SciPy has a BLAS of its own, which must be loaded to be limited
 
     with _changing:
-        _limits.append(_controller(len(sys.modules)).limit(limits=1))
+        controller = _controller(len(sys.modules))
+        _limits.append(controller.limit(limits=1))
+        # threadpoolctl lets no other thread set OpenBLAS's limit until this one leaves a `with`.
+        with controller.limit(limits=1):
+            pass
     try:
         yield
     finally:
-        with _changing:
-            _limits.pop().restore_original_limits()
+        with _changing, _limits.pop():
+            pass
 
 
 @lru_cache(maxsize=1)

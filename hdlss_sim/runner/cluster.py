@@ -1,48 +1,76 @@
 """A dask.distributed cluster as a pool. Code and values travel by socket, not by disk."""
 
 import logging
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from joblib import ParallelBackendBase
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner.progress import say
 from hdlss_sim.runner.workers import Pool, WorkerLostError
 
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
 CONNECT_SECONDS = 10
-RECOUNT_SECONDS = 5
+FILE_SECONDS = 120
+RECOUNT_SECONDS = 2
 
 
 @contextmanager
 def cluster(address: str) -> Iterator[Pool]:
+    """`address` is the scheduler's, or the path of its scheduler file, which ends in .json."""
+    with _unlogged(), _connected(address) as client:
+        counts, ended = [sum(client.nthreads().values())], threading.Event()
+        threading.Thread(target=_recount, args=(client, counts, ended), daemon=True).start()
+        # An adaptive cluster grows with the tasks that wait, so many are sent ahead.
+        options = {"backend": _Backend(client), "pre_dispatch": "8 * n_jobs"}
+        try:
+            yield Pool(lambda: counts[0], 0.1, 1.0, options)
+        except CancelledError as error:
+            raise OSError(f"the scheduler at {address} has gone") from error
+        finally:
+            ended.set()
+
+
+def _connected(address: str) -> "Client":
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
     except ImportError:
         raise InputError('--scheduler needs Dask: pip install "hdlss_sim[cluster]"') from None
+    place = "scheduler_file" if address.endswith(".json") else "address"
+    deadline = time.monotonic() + FILE_SECONDS
+    while place == "scheduler_file" and not Path(address).exists():
+        if time.monotonic() > deadline:
+            raise InputError(f"--scheduler {address}: no scheduler has written this file")
+        time.sleep(0.1)
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"--scheduler {address}: {error}; give the address that 'dask scheduler' prints"
-        ) from None
+        return Client(**{place: address}, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError, KeyError) as error:
+        mend = "give the address that 'dask scheduler' prints"
+        if address.startswith(("tls", "wss")) or "TLS" in str(error):
+            variables = (
+                "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, ...__CLIENT__CERT and ...__CLIENT__KEY"
+            )
+            mend += f", and name the certificates in {variables}"
+        raise InputError(f"--scheduler {address}: {error}; {mend}") from None
 
-    with _unlogged(), client:
-        if not client.nthreads():
-            say(f"Waiting for the first worker to join {address}.")
-            client.wait_for_workers(1)
-        workers = _Workers(client)
-        try:
-            yield Pool(workers.count, 0.1, 1.0, options={"backend": _backend(client)})
-        except KilledWorker as error:
-            raise WorkerLostError(
-                "one task killed several workers in turn, by running out of memory or by a crash "
-                "in the experiment's own code"
-            ) from error
-        except CancelledError as error:
-            raise WorkerLostError(f"the scheduler at {address} has gone") from error
-        finally:
-            workers.stop()
+
+def _recount(client: "Client", counts: list[int], ended: threading.Event) -> None:
+    """In a thread of its own, since joblib's callbacks must not wait for the scheduler."""
+    told = False
+    with suppress(Exception):  # the tasks themselves report a scheduler that has gone
+        while not ended.wait(RECOUNT_SECONDS):
+            counts[0] = sum(client.nthreads().values())
+            if not counts[0] and not told:
+                say("The cluster has no workers. Waiting for one to join; Ctrl-C stops the run.")
+            told = not counts[0]
 
 
 @contextmanager
@@ -56,49 +84,33 @@ def _unlogged() -> Iterator[None]:
         logger.disabled = was_disabled
 
 
-class _Workers:
-    """The number of worker threads, counted in the background: joblib's callbacks cannot wait."""
+class _Backend(ParallelBackendBase):
+    """joblib's own Dask backend waits for ever on a task that Dask has given up."""
 
-    def __init__(self, client: Any) -> None:
-        from tornado.ioloop import PeriodicCallback
+    supports_retrieve_callback = True
 
+    def __init__(self, client: "Client") -> None:
+        super().__init__(nesting_level=0)
         self._client = client
-        self._count = sum(client.nthreads().values())
-        self._timer = PeriodicCallback(self._recount, 1000 * RECOUNT_SECONDS)
-        client.loop.add_callback(self._timer.start)
+        self._futures: set[Future] = set()
 
-    def count(self) -> int:
-        return max(1, self._count)
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return n_jobs
 
-    def stop(self) -> None:
-        self._client.loop.add_callback(self._timer.stop)
+    def submit(self, func: Callable[[], Any], callback: Callable[["Future"], None]) -> "Future":
+        self._futures.add(future := self._client.submit(func, pure=False))
+        future.add_done_callback(callback)
+        return future
 
-    async def _recount(self) -> None:
-        if self._client.status == "running":
-            self._count = sum((await self._client.scheduler.ncores()).values())
+    def retrieve_result_callback(self, out: "Future") -> Any:
+        from distributed import KilledWorker
 
+        self._futures.discard(out)
+        try:
+            return out.result()
+        except KilledWorker as error:
+            raise WorkerLostError("one task killed several workers in turn") from error
 
-def _backend(client: Any) -> Any:
-    from joblib._dask import DaskDistributedBackend
-
-    class Backend(DaskDistributedBackend):
-        """joblib's own waits for ever on a task that Dask has given up."""
-
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            return n_jobs
-
-        def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
-            def report_error(done: Any) -> None:
-                if (error := done.exception()) is not None:
-                    callback(error)
-
-            future = super().submit(func, callback)
-            future.add_done_callback(report_error)
-            return future
-
-        def retrieve_result_callback(self, out: Any) -> Any:
-            if isinstance(out, BaseException):
-                raise out
-            return super().retrieve_result_callback(out)
-
-    return Backend(client=client)
+    def abort_everything(self, ensure_ready: bool = True) -> None:
+        while self._futures:
+            self._futures.pop().release()

@@ -25,6 +25,10 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 1 else f"{max(1, 1000 * seconds):.0f} ms"
 
 
+def workers_text(count: int) -> str:
+    return "1 worker" if count == 1 else f"{count:,} workers"
+
+
 class Progress:
     """Silent in short runs. The first report starts the clock, since it includes start-up."""
 

@@ -2,12 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from hdlss_sim.errors import InputError
-
-if TYPE_CHECKING:
-    from hdlss_sim.simulation.cell import Simulation
 
 
 @dataclass(frozen=True)
@@ -24,12 +21,11 @@ class Shard:
             raise InputError(f"--shard {text}: write I/N with I from 1 to N, as in 2/10")
         return cls(int(match[1]), int(match[2]))
 
-    def share(self, position: int, simulation: "Simulation", replications: int) -> tuple[int, int]:
-        """Every cell is split among all shards, so dear cells do not fall to one of them.
+    def share(self, position: int, unit: int, replications: int) -> tuple[int, int]:
+        """Every cell is split among all shards, in whole units, so none gets all the dear cells.
 
         The parts rotate with the cell's position, to spread cells that are too small to split.
         """
-        unit = 1 if simulation.holds_gil else simulation.block_size
         units = -(-replications // unit)
         part = (self.number - 1 + position) % self.count
         start, stop = (units * edge // self.count * unit for edge in (part, part + 1))

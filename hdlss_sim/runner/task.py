@@ -2,50 +2,68 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.seeds import block_generator
-from hdlss_sim.simulation.piece import PIECE_VALUES, Failed, Piece, joined
+from hdlss_sim.simulation import whereabouts
+from hdlss_sim.simulation.batch import PIECE_VALUES, Batch, Piece
+from hdlss_sim.store.outline import Work
 
-if TYPE_CHECKING:
-    from hdlss_sim.simulation.cell import Simulation
-
-STEP_SECONDS = 0.25
+STEP_SECONDS = 0.25  # between two readings of the clock
 STEP_GROWTH = 16
+CELL_SECONDS = 3e-4  # seeding, bookkeeping and the calls of one block
+
+# The pieces that a task computed, each with the seconds that a replication took.
+Done = list[tuple[Piece, float]]
 
 
 @dataclass(frozen=True)
 class Span:
-    """Replications `start` to `stop` of one cell, expected to take `cost` seconds each.
+    """Replications `start` to `stop` of some records of one cell.
 
-    `step` is how many of them users' code may be given at once, as far as is known.
+    `cost` is the seconds for each, and `timed` says that it was measured on this very work.
+    `memory` is the bytes that a worker needs.
     """
 
-    key: str
-    simulation: "Simulation"
-    seed: int
+    work: Work
     start: int
     stop: int
     cost: float
-    step: int = 1
+    memory: float
+    timed: bool = False
+
+    @classmethod
+    def of(cls, work: Work, start: int, stop: int) -> "Span":
+        """With the cost of the draws alone, which only serves to compare cells."""
+        drawer = work.simulation.drawer
+        size = getattr(drawer, "batch_size", drawer.block_size)
+        drawn = (-(-stop // size) - start // size) * size
+        seconds = CELL_SECONDS + draw_seconds(work) * (drawn + stop - start) / 2
+        return cls(work, start, stop, seconds / (stop - start), work.simulation.memory)
 
     @property
     def seconds(self) -> float:
         return self.cost * (self.stop - self.start)
 
+    @property
+    def width(self) -> int:
+        """About how many values a replication gives."""
+        return sum(output.length for output in self.work.simulation.outputs.values())
 
-@dataclass(frozen=True)
-class Progressed:
-    """How far a span got: `piece` is its start, and `rate` the seconds per replication lately."""
 
-    piece: Piece
-    seconds: float
-    rate: float
-    step: int
+def draw_seconds(work: Work) -> float:
+    drawer = work.simulation.drawer
+    return drawer.seconds + 1e-9 * drawer.entries
+
+
+def unit_of(work: Work) -> int:
+    """Work is cut at multiples of this. A loop in Python may be far dearer than its draws."""
+    drawer = work.simulation.drawer
+    return 1 if work.simulation.looped else getattr(drawer, "batch_size", drawer.block_size)
 
 
 @cache
@@ -57,54 +75,52 @@ def _keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def simulate(span: Span, deadline: float = np.inf) -> Progressed:
-    """Work through the span until it ends or `time.perf_counter()` passes the deadline."""
+def compute(work: Work, start: int, stop: int) -> Piece:
+    """The replications from `start` to `stop`, or to the end of their block if that is sooner."""
     _keep_freed_memory()
-    simulation, size = span.simulation, span.simulation.block_size
-    # Users' code may take any time, so it starts with few replications and the clock is read often.
-    step = span.step if simulation.holds_gil else size
-    chunks: dict[str, list[np.ndarray]] = {name: [] for name in simulation.outputs}
-    failures = []
-    position, count = span.start, 0
-    began = before = time.perf_counter()
-    while True:
-        block, first = divmod(position, size)
-        last = min(size, first + step, span.stop - block * size)
-        outcome = simulation.run(
-            block_generator(span.seed, simulation.stream_key, block), first, last
-        )
-        for name, arrays in chunks.items():
-            arrays.append(outcome.values[name])
-            count += arrays[-1].size
-        for failure in outcome.failures:
-            replications = block * size + np.asarray(failure.positions, dtype=np.int64)
-            failures.append(Failed(failure.record, failure.message, replications))
-        position = block * size + last
-        now = time.perf_counter()
-        rate, before = max(now - before, 1e-9) / (last - first), now
-        if simulation.holds_gil:
-            step = min(size, STEP_GROWTH * step, math.ceil(STEP_SECONDS / rate))
-        if position == span.stop or now > deadline or count > PIECE_VALUES:
-            break
-    values = {name: joined(arrays) for name, arrays in chunks.items()}
-    return Progressed(
-        Piece(span.key, span.start, position, values, failures), now - began, rate, step
-    )
+    simulation = work.simulation
+    block, first = divmod(start, simulation.block_size)
+    count = min(stop - start, simulation.block_size - first)
+    rng = block_generator(work.seed, simulation.stream_key, block)
+    with whereabouts.at(next(iter(work.keys.values())), start, start + count):
+        batches = simulation.compute(rng, first, first + count)
+    return Piece(start, start + count, {key: batches[record] for record, key in work.keys.items()})
 
 
-def perform(spans: list[Span], allowance: float) -> list[Progressed]:
+def simulate(span: Span, deadline: float = math.inf) -> tuple[Piece, float]:
+    """Work through the span, or until `time.perf_counter()` passes the deadline.
+
+    Returns the piece that was computed, and the seconds that a replication took.
+    """
+    unit, size = unit_of(span.work), 0
+    # Work that has not been timed may take any time, so it starts with a small step.
+    step = STEP_SECONDS / span.cost if span.timed else 1
+    steps: list[Piece] = []
+    position, began = span.start, time.perf_counter()
+    now = began
+    while not steps or (position < span.stop and now <= deadline and size <= PIECE_VALUES):
+        stop = min(span.stop, math.ceil((position + step) / unit) * unit)
+        steps.append(piece := compute(span.work, position, stop))
+        before, now = now, time.perf_counter()
+        rate = max(now - before, 1e-9) / (piece.stop - position)
+        step = min(STEP_GROWTH * max(step, unit), STEP_SECONDS / rate)
+        position, size = piece.stop, size + piece.size
+    count = position - span.start
+    batches = {
+        key: Batch.joined([piece.batches[key] for piece in steps]).cut(0, count)
+        for key in span.work.keys.values()
+    }
+    return Piece(span.start, position, batches), min(rate, max(now - began, 1e-9) / count)
+
+
+def perform(spans: list[Span], allowance: float) -> Done:
     """The spans in order. Those not reached in `allowance` seconds are left out."""
     deadline = time.perf_counter() + allowance
-    done, count = [], 0
-    for span in spans:
-        done.append(simulate(span, deadline))
-        count += sum(array.size for array in done[-1].piece.values.values())
-        if time.perf_counter() > deadline or count > PIECE_VALUES:
-            break
+    done, size = [], 0
+    with one_blas_thread():
+        for span in spans:
+            done.append(simulate(span, deadline))
+            size += done[-1][0].size
+            if time.perf_counter() > deadline or size > PIECE_VALUES:
+                break
     return done
-
-
-def remainder(span: Span, progressed: Progressed) -> list[Span]:
-    """What is left of the span: nothing, or one span."""
-    start = progressed.piece.stop
-    return [replace(span, start=start, step=progressed.step)] if start < span.stop else []

@@ -1,4 +1,4 @@
-"""Work in other processes, here or on a cluster, through joblib."""
+"""The pools in which joblib performs tasks: threads, processes, or a cluster."""
 
 import io
 import marshal
@@ -6,61 +6,67 @@ import os
 import pickle
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from types import CodeType
-from typing import Any
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.runner.backlog import Backlog, Deliver
-from hdlss_sim.runner.blas import one_blas_thread
-from hdlss_sim.runner.task import Progressed, Span, perform
 from hdlss_sim.store.versions import current_versions
 
-# joblib has one set of workers for the whole process, so runs in several threads take turns.
-_processes_in_use = threading.Lock()
+Answer = TypeVar("Answer")
+
+# joblib has one set of worker processes, so runs in several threads take turns.
+_processes_in_use = threading.RLock()
 
 
 class WorkerLostError(OSError):
-    """The run cannot go on because a worker, or the scheduler, has gone."""
+    """A worker, or the scheduler, has gone."""
 
 
 @dataclass(frozen=True)
 class Pool:
-    """`count` gives the workers there are now. Tasks last from `shortest` to `longest` seconds."""
+    """`count` gives the workers there are now, and `options` are for `joblib.Parallel`.
+
+    A task should last from `shortest` to `longest` seconds.
+    """
 
     count: Callable[[], int]
     shortest: float
     longest: float
     options: dict[str, Any]
 
-
-def work_together(backlog: Backlog, deliver: Deliver, pool: Pool) -> None:
-    from joblib import Parallel, delayed
-
-    def tasks(workers: int) -> Iterator[Any]:
-        allowance = 2 * pool.longest
-        while pool.count() <= workers and (
-            task := backlog.take(workers, pool.shortest, pool.longest)
-        ):
-            ticket, spans = task
-            yield delayed(_remotely)(ticket, packed_spans(spans), allowance, current_versions())
-
-    # A round ends early when workers join; another follows when tasks come back unfinished.
-    while backlog:
-        workers = pool.count()
-        parallel = Parallel(
-            n_jobs=max(2, workers), batch_size=1, return_as="generator_unordered", **pool.options
+    @contextmanager
+    def answers(self, calls: Iterable[Callable[[], Answer]]) -> Iterator[Iterator[Answer]]:
+        """What the calls return, as they finish. The workers stop if the caller fails."""
+        local = self.options["backend"] == "threading"
+        tasks = (
+            delayed(call)() if local else delayed(_remotely)(packed(call), current_versions())
+            for call in calls
         )
-        with _quietly_closed(parallel(tasks(workers))) as results:
-            for ticket, done in results:
-                deliver(ticket, done)
+        count = max(2, self.count())  # with 1, joblib would do the work in this thread
+        parallel = Parallel(count, batch_size=1, return_as="generator_unordered", **self.options)
+        with closing(parallel(tasks)) as results:
+            try:
+                yield results
+            except BaseException:
+                with warnings.catch_warnings(action="ignore"):  # of results that were not used
+                    results.close()
+                raise
+
+
+def threads(count: int) -> Pool:
+    """For compiled work, which releases the GIL."""
+    return Pool(lambda: count, 0.004, 0.2, {"backend": "threading"})
 
 
 @contextmanager
 def processes(count: int) -> Iterator[Pool]:
+    from concurrent.futures import BrokenExecutor
+
     from joblib.externals.loky import get_reusable_executor
 
     from hdlss_sim.runner.child import follow_parent
@@ -68,7 +74,7 @@ def processes(count: int) -> Iterator[Pool]:
     options = {"backend": "loky", "initializer": follow_parent, "initargs": (os.getpid(),)}
     with _processes_in_use:
         try:
-            yield Pool(lambda: count, 0.02, 0.5, options=options)
+            yield Pool(lambda: count, 0.02, 0.5, options)
         except BrokenExecutor as error:
             raise WorkerLostError(
                 "a worker process was killed, by the system (out of memory?) or by a crash in the "
@@ -79,42 +85,28 @@ def processes(count: int) -> Iterator[Pool]:
             get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
-@contextmanager
-def _quietly_closed(results: Any) -> Iterator[Any]:
-    """Stop the workers when the caller fails, without joblib's warning of unused results."""
-    with closing(results):
-        try:
-            yield results
-        except BaseException:
-            with warnings.catch_warnings(action="ignore"):
-                results.close()
-            raise
-
-
-def packed_spans(spans: list[Span]) -> bytes:
+def packed(thing: object) -> bytes:
     """Users' code travels by value, so workers need not see its file."""
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):
-        def reducer_override(self, obj: Any) -> Any:
+        def reducer_override(self, obj: object) -> object:
             if isinstance(obj, CodeType):  # cloudpickle drops the file's name, which failures show
                 return marshal.loads, (marshal.dumps(obj),)
             return super().reducer_override(obj)
 
-    packed = io.BytesIO()
+    pickled = io.BytesIO()
     try:
-        Pickler(packed).dump(spans)
+        Pickler(pickled).dump(thing)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
             f"the experiment's own code cannot be sent to other processes ({error}); open files "
             "and the like inside the function, or run with -j 1"
         ) from None
-    return packed.getvalue()
+    return pickled.getvalue()
 
 
-def _remotely(
-    ticket: int, packed: bytes, allowance: float, versions: dict[str, str]
-) -> tuple[int, list[Progressed]]:
+def _remotely(pickled: bytes, versions: dict[str, str]) -> object:
     for name, version in current_versions().items():
         parts = 2 if name == "python" else None  # its patch releases share their bytecode
         if version.split(".")[:parts] != versions[name].split(".")[:parts]:
@@ -123,11 +115,10 @@ def _remotely(
                 "values could differ; give the workers the same environment"
             )
     try:
-        spans = pickle.loads(packed)
+        call = pickle.loads(pickled)
     except ImportError as error:
         raise InputError(
             f"a worker cannot load the experiment's own code ({error}); install what it imports "
             "on the workers"
         ) from None
-    with one_blas_thread():
-        return ticket, perform(spans, allowance)
+    return call()

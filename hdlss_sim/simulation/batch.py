@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+PIECE_VALUES = 2**20  # about the most that is computed, sent or read at once
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -26,10 +28,6 @@ class Batch:
         mask = np.zeros(self.count, bool)
         mask[list(self.failures)] = True
         return mask
-
-    @property
-    def errors(self) -> dict[int, str]:
-        return self.failures
 
     @classmethod
     def joined(cls, batches: Sequence["Batch"]) -> "Batch":
@@ -59,6 +57,19 @@ class Batch:
 
         values = {part: _trimmed(array[start:stop]) for part, array in self.values.items()}
         return Batch(stop - start, values, within(self.failures), within(self.warnings))
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Replications `start` to `stop` of some records of one cell, by each record's key."""
+
+    start: int
+    stop: int
+    batches: dict[str, Batch]
+
+    @property
+    def size(self) -> int:
+        return sum(array.size for batch in self.batches.values() for array in batch.values.values())
 
 
 def _trimmed(array: np.ndarray) -> np.ndarray:

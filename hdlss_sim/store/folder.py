@@ -12,12 +12,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.store.result import CHECKPOINTS
+from hdlss_sim.store.result import CHECKPOINTS, PREVIOUS
 
 LOCK = ".hdlss.lock"
 MANIFEST = ".hdlss-files.json"
 STAGING = ".hdlss-staging"
-PREVIOUS = "previous"
 
 
 class Folder:

@@ -1,60 +1,52 @@
-"""Pieces put in their places, in memory."""
+"""A whole result in memory."""
 
-import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hdlss_sim.simulation.piece import Piece, widened
-from hdlss_sim.store.failures import PROBATION, FailureLog
-from hdlss_sim.store.layout import Layout
+from hdlss_sim.simulation.batch import Piece
+from hdlss_sim.store.outline import Outline
+from hdlss_sim.store.result import FOLDER
+from hdlss_sim.store.tally import PROBATION, Tally
+from hdlss_sim.store.versions import current_versions
 
 if TYPE_CHECKING:
     import xarray
 
 
-def place(piece: Piece, layout: Layout, arrays: Mapping[str, Any]) -> None:
-    """Write the piece into every cell that has its key. `arrays` may be netCDF variables."""
-    rows = slice(piece.start, piece.stop)
-    for name, values in piece.values.items():
-        along = (slice(values.shape[1]),) if values.ndim == 2 else ()
-        for index in layout.places[piece.key]:
-            arrays[name][(*index, rows, *along)] = values
-
-
 class Grid:
-    """A whole result in memory. Vectors widen as pieces arrive."""
+    """Pieces are put in their places, and vectors widen as they arrive."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._widths: dict[str, int] = {}
-        expected = layout.expected_widths()
-        self.arrays = {name: np.empty(layout.shape(name, expected)) for name in layout.outputs}
+    def __init__(self, outline: Outline) -> None:
+        self._outline, self.tally = outline, Tally(outline)
+        widths = outline.expected_widths
+        self._arrays = {name: np.empty(outline.shape(name, widths)) for name in outline.outputs}
         # Filling is serial work, so it is spared where pieces will cover every place.
-        left_out = len(layout.keys) < math.prod(layout.design.shape)
-        for name, array in self.arrays.items():
-            if left_out or name in expected:
-                array.fill(np.nan)
+        gaps = outline.filled < 1 or any(work.simulation.undefined for work in outline.cells)
+        for name in outline.outputs if gaps else widths:
+            self._arrays[name].fill(np.nan)
 
-    def put(self, piece: Piece) -> None:
-        for name, width in piece.widths.items():
-            self._widths[name] = max(width, self._widths.get(name, 1))
-            self.arrays[name] = widened(self.arrays[name], width)
-        place(piece, self._layout, self.arrays)
+    def add(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            for name, width in self._outline.widths_in(piece):
+                array = self._arrays[name]
+                if (more := width - array.shape[-1]) > 0:
+                    padding = np.full((*array.shape[:-1], more), np.nan)
+                    self._arrays[name] = np.concatenate([array, padding], axis=-1)
+            self._outline.place(piece, self._arrays)
+            self.tally.add(piece)
 
-    def dataset(self, failures: FailureLog, versions: dict[str, str]) -> "xarray.Dataset":
-        layout = self._layout
-        for key in failures.stopped:
-            for index in layout.places[key]:
-                for array in self.arrays.values():
-                    array[index][PROBATION:] = np.nan
-        variables = {}
-        for name, array in self.arrays.items():
-            if layout.outputs[name].vector:
-                width = self._widths.get(name, 1)
-                while width > 1 and failures.stopped and np.isnan(array[..., width - 1]).all():
-                    width -= 1
-                self._widths[name], array = width, array[..., :width]
-            variables[name] = (layout.dimensions(name), array)
-        return layout.frame(self._widths, failures, versions).assign(variables)
+    def dataset(self) -> "xarray.Dataset":
+        outline, arrays = self._outline, self._arrays
+        for work, record in (place for key in self.tally.stopped for place in outline.places[key]):
+            for name in outline.variables[record].values():
+                arrays[name][work.cell.index][PROBATION:] = np.nan
+        for name in outline.expected_widths:
+            while arrays[name].shape[-1] > 1 and np.isnan(arrays[name][..., -1]).all():
+                arrays[name] = arrays[name][..., :-1]
+        widths = {name: arrays[name].shape[-1] for name in outline.expected_widths}
+        frame = outline.frame(widths, {"versions": current_versions(), **self.tally.attributes()})
+        data = frame.assign({name: (outline.dimensions(name), arrays[name]) for name in arrays})
+        data.encoding[FOLDER] = str(outline.experiment.folder)
+        return data

@@ -5,18 +5,21 @@ of both), the JSON and the values. A kill or a full disk tears only the last fra
 """
 
 import json
+import math
 import os
 import struct
+import sys
 import time
 import uuid
 import zlib
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from hdlss_sim.simulation.piece import Failed, Piece
+from hdlss_sim.simulation.batch import Batch, Piece
 from hdlss_sim.store.result import CHECKPOINTS
 from hdlss_sim.store.versions import current_versions
 
@@ -26,30 +29,33 @@ _PREFIX = struct.Struct("<III")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """Where one piece lies in a journal."""
+    """Where one piece lies in a journal. `noted` says that it has failures or warnings."""
 
     path: Path
     offset: int
-    key: str
+    keys: tuple[str, ...]
     start: int
     stop: int
-    failed: bool
-    widths: dict[str, int]
+    noted: bool
 
-    def read(self, start: int, stop: int) -> Piece:
+    def read(self, keys: Collection[str], start: int, stop: int) -> Piece:
         with self.path.open("rb") as file:
             file.seek(self.offset)
             frame = _next_frame(file)
         if frame is None:
             raise OSError(f"{self.path} was damaged during the run")
-        header, body = frame
-        values, flat = {}, np.frombuffer(body, dtype="<f8")
-        for name, shape in header["shapes"].items():
-            size = shape[0] * (shape[1] if len(shape) == 2 else 1)
-            values[name], flat = flat[:size].reshape(shape), flat[size:]
-        failures = [Failed(record, text, np.array(at)) for record, text, at in header["failures"]]
-        piece = Piece(self.key, self.start, self.stop, values, failures)
-        return piece if (start, stop) == (self.start, self.stop) else piece.cut(start, stop)
+        batches, flat = {}, np.frombuffer(frame[1], dtype="<f8")
+        for key, (shapes, *notes) in frame[0]["batches"].items():
+            values = {}
+            for part, shape in shapes.items():
+                values[part], flat = (
+                    flat[: math.prod(shape)].reshape(shape),
+                    flat[math.prod(shape) :],
+                )
+            messages = ({row: text for text in kind for row in kind[text]} for kind in notes)
+            batches[key] = Batch(self.stop - self.start, values, *messages)
+        rows = start - self.start, stop - self.start
+        return Piece(start, stop, {key: batches[key].cut(*rows) for key in keys})
 
 
 @dataclass
@@ -57,8 +63,8 @@ class Journal:
     """The sound entries of one file. `damaged` says that it has other bytes too."""
 
     path: Path
-    versions: dict[str, str]
-    entries: list[Entry]
+    versions: dict[str, str] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
     damaged: bool = False
 
 
@@ -67,36 +73,29 @@ class JournalWriter:
 
     def __init__(self, directory: Path) -> None:
         path = directory / CHECKPOINTS / f"hdlss-{uuid.uuid4().hex[:16]}.journal"
-        self.journal = Journal(path, current_versions(), [])
+        self.journal = Journal(path, current_versions())
         self._file: BinaryIO | None = None
         self._synced = time.monotonic()
 
-    def append(self, pieces: list[Piece]) -> list[Entry]:
-        if not pieces:
-            return []
-        path = self.journal.path
-        if self._file is None:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("xb")
-            _write_frame(self._file, {"versions": self.journal.versions}, b"")
-        entries = []
+    def append(self, pieces: Iterable[Piece]) -> list[Entry]:
+        path, entries = self.journal.path, []
         for piece in pieces:
-            header = {
-                "key": piece.key,
-                "start": piece.start,
-                "stop": piece.stop,
-                "shapes": {name: array.shape for name, array in piece.values.items()},
-                "failures": [
-                    (f.record, f.message, f.replications.tolist()) for f in piece.failures
-                ],
-            }
+            if self._file is None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = path.open("xb")
+                _write_frame(self._file, {"versions": self.journal.versions}, b"")
+            batches = {key: _described(batch) for key, batch in piece.batches.items()}
+            header = {"start": piece.start, "stop": piece.stop, "batches": batches}
             entries.append(_entry(path, self._file.tell(), header))
-            body = b"".join(np.asarray(array, "<f8").tobytes() for array in piece.values.values())
-            _write_frame(self._file, header, body)
-        self._file.flush()
-        if time.monotonic() - self._synced > SYNC_SECONDS:
-            os.fsync(self._file.fileno())
-            self._synced = time.monotonic()
+            arrays = (array for batch in piece.batches.values() for array in batch.values.values())
+            _write_frame(
+                self._file, header, b"".join(np.asarray(a, "<f8").tobytes() for a in arrays)
+            )
+        if self._file is not None:
+            self._file.flush()
+            if time.monotonic() - self._synced > SYNC_SECONDS:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
         self.journal.entries += entries
         return entries
 
@@ -111,24 +110,35 @@ def read_journals(directory: Path) -> list[Journal]:
 
 
 def _read_journal(path: Path) -> Journal:
-    journal = Journal(path, {}, [])
+    journal = Journal(path)
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         while (offset := file.tell()) < size:
             frame = _next_frame(file)
             if frame is None:
                 journal.damaged = True
-            elif "key" in frame[0]:
-                journal.entries.append(_entry(path, offset, frame[0]))
-            else:
+            elif "versions" in frame[0]:
                 journal.versions = frame[0]["versions"]
+            else:
+                journal.entries.append(_entry(path, offset, frame[0]))
     return journal
 
 
+def _described(batch: Batch) -> list[dict[str, Any]]:
+    """The shape of each part, the rows of each failure, and the rows of each warning."""
+    notes: list[dict[str, Any]] = [{}, {}]
+    for rows, messages in zip(notes, (batch.failures, batch.warnings), strict=True):
+        for row, message in messages.items():
+            rows.setdefault(message, []).append(row)
+    return [{part: array.shape for part, array in batch.values.items()}, *notes]
+
+
 def _entry(path: Path, offset: int, header: dict[str, Any]) -> Entry:
-    widths = {name: shape[1] for name, shape in header["shapes"].items() if len(shape) == 2}
-    failed = bool(header["failures"])
-    return Entry(path, offset, header["key"], header["start"], header["stop"], failed, widths)
+    # A frame of another release gets a key that nothing has, so that its journal is kept.
+    batches = header.get("batches", {"": [{}]})
+    noted = any(any(notes) for _, *notes in batches.values())
+    keys = tuple(map(sys.intern, batches))
+    return Entry(path, offset, keys, header["start"], header["stop"], noted)
 
 
 def _write_frame(file: BinaryIO, header: dict[str, Any], body: bytes) -> None:

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hdlss_sim.simulation.piece import PIECE_VALUES, Piece
-from hdlss_sim.store.grid import place
-from hdlss_sim.store.layout import Layout
+from hdlss_sim.simulation.batch import PIECE_VALUES, Piece
+from hdlss_sim.store.outline import Outline
 from hdlss_sim.store.result import SMALL_BYTES, cache_bytes
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ CHUNKS_VALUES = 2**21  # in one chunk of each variable together
 
 
 def write_result(
-    path: Path, layout: Layout, frame: "xarray.Dataset", pieces: Iterable[Piece]
+    path: Path, outline: Outline, frame: "xarray.Dataset", pieces: Iterable[Piece]
 ) -> None:
     """Write the frame and the pieces to a new file, and wait until it is on the disk."""
     import netCDF4
@@ -34,28 +33,28 @@ def write_result(
         with netCDF4.Dataset(path, "w") as file:
             _write_frame(file, frame)
             variables = {}
-            room = min(CHUNK_VALUES, CHUNKS_VALUES // len(layout.outputs))
-            for name in layout.outputs:
-                dimensions = layout.dimensions(name)
+            room = min(CHUNK_VALUES, CHUNKS_VALUES // len(outline.outputs))
+            for name in outline.outputs:
+                dimensions = outline.dimensions(name)
                 chunk = _chunk([frame.sizes[dimension] for dimension in dimensions], room)
                 variables[name] = file.createVariable(
                     name, "f8", dimensions, fill_value=np.nan, fletcher32=True, chunksizes=chunk
                 )
                 variables[name].set_var_chunk_cache(cache_bytes(chunk))
             file.set_auto_maskandscale(False)
-            _write_values(variables, layout, pieces)
+            _write_values(variables, outline, pieces)
     except RuntimeError as error:
         raise OSError(errno.EIO, f"{error}; the disk may be full", str(path)) from None
     with path.open("rb+") as written:
         os.fsync(written.fileno())
 
 
-def _write_values(variables: dict[str, Any], layout: Layout, pieces: Iterable[Piece]) -> None:
+def _write_values(variables: dict[str, Any], outline: Outline, pieces: Iterable[Piece]) -> None:
     """A small result goes in at once, since each write costs as much as thousands of values."""
     small = 8 * sum(math.prod(variable.shape) for variable in variables.values()) <= SMALL_BYTES
     gathered = {name: np.full(v.shape, np.nan) for name, v in variables.items()} if small else {}
     for piece in pieces:
-        place(piece, layout, gathered or variables)
+        outline.place(piece, gathered or variables)
     for name, array in gathered.items():
         variables[name][...] = array
 

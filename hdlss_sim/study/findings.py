@@ -1,8 +1,7 @@
 """Checks, summaries, figures and the page, from a stored result."""
 
-import json
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.runner.progress import say
 from hdlss_sim.store.folder import Folder
-from hdlss_sim.store.result import RESULT, load, stored_experiment, verify
+from hdlss_sim.store.result import listed, load, stored_experiment, verify
 
 if TYPE_CHECKING:
     import xarray
@@ -31,7 +30,7 @@ class Findings:
 
     @property
     def failures(self) -> list[dict[str, Any]]:
-        return json.loads(self.data.attrs["failures"])
+        return listed(self.data, "failures")
 
     @property
     def as_expected(self) -> bool:
@@ -45,15 +44,20 @@ def report_again(directory: str | os.PathLike[str]) -> Findings:
     if folder.path.is_file():
         raise InputError(f"{directory}: this is a file; give the folder that a run wrote")
     with load(directory) as data:
-        verify(data, folder.path / RESULT)
+        verify(data)
     with folder.held():
-        findings = derive(folder, None, report=True, level_divisor=1)
+        findings = derive(folder, None, report=True)
     mention_previous(folder)
     return findings
 
 
 def derive(
-    folder: Folder, experiment: Experiment | None, *, report: bool, level_divisor: int
+    folder: Folder,
+    experiment: Experiment | None,
+    *,
+    report: bool,
+    level_divisor: int = 1,
+    ledger: str = "",
 ) -> Findings:
     """Write everything that follows from the result in the folder, which the caller holds."""
     from hdlss_sim import checks
@@ -64,24 +68,14 @@ def derive(
     results = checks.judge(data, experiment, level_divisor=level_divisor)
     reporting.write_csv(checks.summarise(data, experiment), folder.staging / "summary.csv")
     reporting.write_csv(checks.checks_table(results), folder.staging / "checks.csv")
-    written = reporting.write_report(data, experiment, results, folder.staging) if report else None
+    written = None
+    if report:
+        written = reporting.write_report(data, experiment, results, folder.staging, ledger=ledger)
+        written = written.moved(folder.staging, folder.path)
     folder.publish(whole=report)
-    return Findings(experiment, folder.path, data, results, written and _moved(written, folder))
+    return Findings(experiment, folder.path, data, results, written)
 
 
 def mention_previous(folder: Folder) -> None:
     if folder.set_aside is not None:
         say(f"What the new result does not contain was moved to {folder.set_aside}.")
-
-
-def _moved(written: "Written", folder: Folder) -> "Written":
-    """With the staged paths in their final places."""
-
-    def final(path: Path) -> Path:
-        return folder.path / path.relative_to(folder.staging)
-
-    groups: dict[str, Any] = {
-        group: {name: final(path) for name, path in getattr(written, group).items()}
-        for group in ("figures", "check_figures", "tables")
-    }
-    return replace(written, page=final(written.page), **groups)

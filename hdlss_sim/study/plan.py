@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source
 from hdlss_sim.report.text.naming import counted
-from hdlss_sim.runner.blas import one_blas_thread
+from hdlss_sim.runner import limits
+from hdlss_sim.runner.cost import timed
+from hdlss_sim.runner.limits import size
 from hdlss_sim.runner.progress import duration
-from hdlss_sim.runner.trial import trial
-from hdlss_sim.study import limits
-from hdlss_sim.study.limits import size
+from hdlss_sim.simulation.own_code.identity import keeps_identity
 from hdlss_sim.study.preparation import prepared, whole_spans
 
 MAX_ROWS = 20
+TIMING_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -66,35 +67,56 @@ class Plan:
         )
 
 
+@keeps_identity
 def plan(source: Source, jobs: int = -1, *, settings: Iterable[str] = ()) -> Plan:
     """Validate an experiment and estimate a run from scratch. Nothing is written.
 
-    Users' code is timed on a few replications.
+    A few replications are timed, on smaller sizes where one would take too long.
+
+    Parameters
+    ----------
+    source
+        A path, the name of a shipped experiment, a dict or an `Experiment`.
+    jobs
+        The number of workers, or -1 for every core.
+    settings
+        Overrides, such as "model.n=50".
+
+    Returns
+    -------
+    Plan
+        Its `cells`, `workers`, `seconds`, `memory`, `result`, `disk` and `refusal`.
+
+    Examples
+    --------
+    >>> import hdlss_sim
+    >>> planned = hdlss_sim.plan({"seed": 1, "replications": 1000, "record": {"top": "trace()"},
+    ...                           "model": {"kind": "covariance", "n": 5, "d": 100}})
+    >>> planned.result, planned.refusal
+    (8000.0, None)
     """
-    layout = prepared(source, settings)
+    outline = prepared(source, settings)
     workers, refusal = limits.worker_count(jobs), None
-    spans = whole_spans(layout)
-    disk, block = limits.disk_bytes(layout, spans), limits.block_bytes(spans)
-    costs = {span.key: span.cost for span in spans}
+    spans = whole_spans(outline)
+    disk = limits.disk_bytes(outline, spans)
     try:
-        limits.require_cell_memory(layout)
-        workers = limits.workers_that_fit(layout, spans, workers)
-        if any(span.simulation.holds_gil for span in spans):
-            with one_blas_thread():
-                spans, _ = trial(spans)
-            costs |= {span.key: span.cost for span in spans}
-        limits.require_time(layout, spans, workers, limits.MAX_HOURS)
+        limits.require_cell_memory(outline)
+        limits.workers_that_fit(outline, spans, workers)
+        timing = timed(spans, workers, TIMING_SECONDS)
+        spans = replace(timing, starts=[0] * len(spans)).applied(spans)
+        workers = limits.workers_that_fit(outline, spans, workers)
+        limits.require_time(outline, spans, workers, limits.MAX_HOURS)
         limits.require_disk(Path.cwd(), disk)
     except InputError as error:
         refusal = str(error)
 
-    replications = layout.experiment.replications
+    times = {span.work.cell.index: span.seconds for span in spans}
     cells = [
-        PlannedCell(cell.label, layout.simulations[key].sampler, costs.pop(key, 0) * replications)
-        for cell, key in zip(layout.design.cells, layout.keys, strict=True)
+        PlannedCell(work.cell.label, work.simulation.sampler, times.get(work.cell.index, 0))
+        for work in outline.cells
     ]
     seconds = limits.expected_seconds(spans, workers)
-    memory = limits.BASE_BYTES + max(workers * block, limits.cell_bytes(layout))
-    return Plan(
-        cells, replications, workers, seconds, memory, layout.expected_bytes(), disk, refusal
-    )
+    blocks = workers * limits.block_bytes(spans)
+    memory = limits.BASE_BYTES + max(blocks, limits.cell_bytes(outline))
+    replications, result = outline.experiment.replications, outline.expected_bytes()
+    return Plan(cells, replications, workers, seconds, memory, result, disk, refusal)

@@ -1,6 +1,5 @@
 """What the sampler drew for one stored replication."""
 
-import json
 import math
 import os
 import re
@@ -14,27 +13,22 @@ import numpy as np
 
 from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.loading import Source, load_experiment
+from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, Design
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.seeds import block_generator
 from hdlss_sim.runner.spot_check import reproduced
-from hdlss_sim.runner.task import Span, simulate
-from hdlss_sim.simulation.cell import Simulation
-from hdlss_sim.simulation.preparation import prepare
-from hdlss_sim.store.layout import cell_key, draws_of
-from hdlss_sim.store.result import load, stored_experiment, stray_coordinate
-from hdlss_sim.store.stored import StoredCell
-from hdlss_sim.store.versions import current_versions
+from hdlss_sim.runner.task import compute
+from hdlss_sim.simulation.batch import Batch
+from hdlss_sim.simulation.own_code.identity import keeps_identity
+from hdlss_sim.store.inventory import Part
+from hdlss_sim.store.outline import Outline, Work
+from hdlss_sim.store.result import load, stored_experiment
+from hdlss_sim.store.stored import StoredResult
+from hdlss_sim.store.versions import NUMERICAL, current_versions
 
 if TYPE_CHECKING:
     import xarray
-
-MEANINGS = {
-    "full": "the data themselves, uncentred, with observations in rows",
-    "streamed": "not the data, but a small matrix with their Gram matrix",
-    "bartlett": "not the data, but the signal columns beside a triangular factor of the noise",
-    "bidiagonal": "not the data, but a bidiagonal matrix whose spectrum has the same law",
-}
 
 
 @dataclass(frozen=True)
@@ -50,11 +44,12 @@ class Replay:
     drawn: dict[str, np.ndarray]
     values: dict[str, np.ndarray]
     failures: dict[str, str]
+    description: str
 
     def __str__(self) -> str:
         lines = [
             f"Replication {self.replication} at {self.cell}",
-            f"Sampler: {self.sampler} ({MEANINGS[self.sampler]})",
+            f"Sampler: {self.sampler} ({self.description})",
             *(f"{name} = {value}" for name, value in self.values.items()),
             *(f"{record} fails: {message}" for record, message in self.failures.items()),
         ]
@@ -74,6 +69,7 @@ class Replay:
             raise InputError(f"{path}: {error.strerror}; choose another file") from None
 
 
+@keeps_identity
 def replay(
     result: "str | os.PathLike[str] | xarray.Dataset",
     replication: int,
@@ -81,53 +77,66 @@ def replay(
     *,
     source: Source | None = None,
 ) -> Replay:
-    """Draw one replication (from 0) of a result, or of the folder that holds it, again.
+    """Draw one stored replication again. Users' code is run, if the experiment has any.
 
-    `cell` gives enough swept values to single one cell out. Users' code is run, if the
-    experiment has any; give the experiment as `source` where that code has moved, or was passed
-    as Python objects.
+    Parameters
+    ----------
+    result
+        A dataset that `run` or `load` returned, or the folder that holds it.
+    replication
+        Which replication, counting from 0.
+    cell
+        Enough swept values to single one cell out.
+    source
+        The experiment, where its own code has moved or was passed as Python objects.
+
+    Returns
+    -------
+    Replay
+        The `sampler`, the arrays that it has `drawn`, the stored `values` and the `failures`.
+
+    Examples
+    --------
+    >>> import hdlss_sim
+    >>> data = hdlss_sim.run({"seed": 1, "replications": 20, "sampler": "full",
+    ...                       "model": {"kind": "covariance", "n": 5}, "sweep": {"d": [10, 100]},
+    ...                       "record": {"top": "eigenvalue(1)"}})
+    >>> hdlss_sim.replay(data, 17, {"d": 100}).drawn["x"].shape
+    (5, 100)
     """
     data = load(result) if isinstance(result, str | os.PathLike) else result
-    stored = stored_experiment(data)
-    design = stored.design
+    experiment, stored = stored_experiment(data), StoredResult(data)
     if not isinstance(replication, Integral) or not 0 <= replication < stored.replications:
         raise InputError(
             f"replication must be from 0 to {stored.replications - 1}, not {replication}"
         )
-    if stray_coordinate(data, design) or data.sizes.get("replication") != stored.replications:
+    if not stored.is_whole():
         raise InputError("give the whole result, not a selection from it")
-    position = _position(design, cell or {})
-    chosen, key = design.cells[position], json.loads(data.attrs["cell_keys"])[position]
+    chosen, at = experiment.design.cells[_position(experiment.design, cell or {})], int(replication)
     if source is None and "<python>:" in data.attrs["experiment"]:
         raise InputError("the experiment had Python functions in it; pass it again as source=")
-    simulation = _simulation(
-        prepare(stored if source is None else load_experiment(source)), stored.seed, key
-    )
-
-    arrays = {str(name): variable.variable for name, variable in data.data_vars.items()}
-    shelf = StoredCell(key, chosen.index, arrays, [])
+    work = _work(stored, chosen, experiment if source is None else load_experiment(source))
+    simulation = work.simulation
     with one_blas_thread():
-        if cell_key(stored.seed, simulation) == key:
-            trusted = reproduced(shelf, 0, stored.replications, simulation, stored.seed)
+        if keys := [key for key in work.keys.values() if key in stored.records]:
+            trusted = reproduced(Part(stored, keys, 0, stored.replications), work)
         else:  # an edited statistic leaves nothing to compare with
-            trusted = json.loads(data.attrs["versions"]) == current_versions()
+            numerical = current_versions()
+            trusted = all(stored.versions.get(name) == numerical[name] for name in NUMERICAL)
         if not trusted:
             raise InputError(
                 "the stored values cannot be reproduced here, so the draw would not be theirs; use "
                 f"the code and the versions that made them: {data.attrs['versions']}"
             )
-        block, offset = divmod(int(replication), simulation.block_size)
-        drawn = simulation.replay(
-            block_generator(stored.seed, simulation.stream_key, block), offset
-        )
-        again = simulate(
-            Span(key, simulation, stored.seed, int(replication), int(replication) + 1, 1)
-        )
-    values = {
-        name: rows[0] for name, rows in shelf.read(replication, replication + 1).values.items()
-    }
-    failures = {failed.record: failed.message for failed in again.piece.failures}
-    return Replay(chosen.label, int(replication), simulation.sampler, drawn, values, failures)
+        block, offset = divmod(at, simulation.block_size)
+        drawn = simulation.replay(block_generator(work.seed, simulation.stream_key, block), offset)
+        again = compute(work, at, at + 1).batches if work.keys else {}
+    rows = {str(name): data.variables[name][(*chosen.index, [at])] for name in data.data_vars}
+    row = Batch(1, {name: array.to_numpy() for name, array in rows.items()}).cut(0, 1)
+    values = {name: array[0] for name, array in row.values.items()}
+    failures = {r: again[k].failures[0] for r, k in work.keys.items() if again[k].failures}
+    description = getattr(simulation.drawer, "description", "")
+    return Replay(chosen.label, at, simulation.sampler, drawn, values, failures, description)
 
 
 def parse_cell(texts: list[str]) -> dict[str, str]:
@@ -138,12 +147,12 @@ def parse_cell(texts: list[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def _simulation(simulations: list[Simulation], seed: int, key: str) -> Simulation:
-    """The one with this key, or else one that makes the same draws."""
-    by_key = {cell_key(seed, simulation): simulation for simulation in simulations}
-    by_draws = {draws_of(known): simulation for known, simulation in by_key.items()}
-    if found := by_key.get(key) or by_draws.get(draws_of(key)):
-        return found
+def _work(stored: StoredResult, cell: Cell, experiment: Experiment) -> Work:
+    """The cell that makes the same draws, and has the most records in common."""
+    keys = {key for key, record in stored.records.items() if record.index == cell.index}
+    cells = Outline(experiment).cells
+    if alike := [work for work in cells if work.draws == stored.draws[cell.index]]:
+        return max(alike, key=lambda work: len(keys.intersection(work.keys.values())))
     raise InputError(
         "the model or its sampler is no longer the one that made this result; restore the code "
         "that did, or run the experiment again"

@@ -7,28 +7,38 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from hdlss_sim.errors import printable
+
 if TYPE_CHECKING:
     from hdlss_sim.study.findings import Findings
+
+CENTRING = {"yes": "; centred", "no": "; not centred", "in some cells": "; centred in some cells"}
 
 
 def show_findings(findings: "Findings") -> None:
     from hdlss_sim.report import verdict_table
     from hdlss_sim.report.text.naming import counted
-    from hdlss_sim.store.failures import described
+    from hdlss_sim.simulation.undefined import notes
+    from hdlss_sim.store.result import listed
+    from hdlss_sim.store.tally import described
 
     experiment, data, directory = findings.experiment, findings.data, findings.directory
     if experiment.title:
-        print(experiment.title)
+        print(printable(experiment.title))
     cells = counted(len(experiment.design.cells), "cell")
     replications = counted(experiment.replications, "replication")
-    print(
-        f"{cells}, {replications} each, seed {experiment.seed}; sampler: {data.attrs['samplers']}"
-    )
+    samplers, centring = data.attrs["samplers"], CENTRING.get(data.attrs.get("centred", ""), "")
+    print(f"{cells}, {replications} each, seed {experiment.seed}; sampler: {samplers}{centring}")
     if findings.results:
         Console().print(verdict_table(findings.results))
     if findings.failures:
         print(described(findings.failures))
         print("'hdlss replay' shows what was drawn for any of them.")
+    if warned := listed(data, "warnings"):
+        print(described(warned, "warnings"))
+    problems = findings.written.problems if findings.written else []
+    for note in (*notes(data, experiment), *problems):
+        print(printable(note))
     print(f"Values:  {directory / 'replications.nc'}, with summary.csv and checks.csv")
     if (written := findings.written) is not None:
         if written.figures:

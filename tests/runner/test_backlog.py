@@ -10,24 +10,24 @@ from hypothesis import strategies as st
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner.backlog import Backlog
 from hdlss_sim.runner.shards import Shard
-from hdlss_sim.runner.task import Progressed, Span
-from hdlss_sim.simulation.piece import Piece
+from hdlss_sim.runner.task import Span
+from hdlss_sim.simulation.batch import Piece
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 
 
-def shape(block_size, holds_gil):
+def work(key, block_size, looped):
+    drawer = SimpleNamespace(block_size=block_size, batch_size=block_size)
     outputs = {"value": SimpleNamespace(length=1)}
-    return SimpleNamespace(block_size=block_size, holds_gil=holds_gil, outputs=outputs)
+    simulation = SimpleNamespace(drawer=drawer, looped=looped, outputs=outputs, **vars(drawer))
+    return SimpleNamespace(simulation=simulation, keys={"value": key})
 
 
-shapes = st.builds(shape, st.integers(1, 64), st.booleans())
+shapes = st.tuples(st.integers(1, 64), st.booleans())
 
 
-def progressed(span, stop, rate):
-    return Progressed(
-        Piece(span.key, span.start, stop, {}, []), rate * (stop - span.start), rate, 1
-    )
+def reached(span, stop, rate):
+    return Piece(span.start, stop, {span.work.keys["value"]: None}), rate
 
 
 @quick
@@ -36,45 +36,48 @@ def progressed(span, stop, rate):
 )
 def test_every_replication_is_handed_out_once(cells, seed):
     rng = random.Random(seed)
-    spans = [Span(str(i), sim, 0, a, a + count, 1e-3) for i, (sim, a, count) in enumerate(cells)]
-    backlog, running, seen = Backlog(spans, ()), [], []
+    spans = [
+        Span(work(i, *shape), a, a + count, 1e-3, 0) for i, (shape, a, count) in enumerate(cells)
+    ]
+    backlog, running, seen = Backlog(spans, set()), [], []
     while backlog or running:
         while len(running) < 3 and (task := backlog.take(3, 0.002, 0.1)):
             running.append(task)
         ticket, given_spans = running.pop(rng.randrange(len(running)))
         done = [
-            progressed(span, rng.choice([span.stop, rng.randint(span.start + 1, span.stop)]), 1e-3)
+            reached(span, rng.choice([span.stop, rng.randint(span.start + 1, span.stop)]), 1e-3)
             for span in given_spans[: rng.randint(1, len(given_spans))]
         ]
-        seen += [(p.piece.key, r) for p in done for r in range(p.piece.start, p.piece.stop)]
+        seen += [(*p.batches, r) for p, _ in done for r in range(p.start, p.stop)]
         backlog.settle(ticket, done)
-    assert sorted(seen) == sorted((s.key, r) for s in spans for r in range(s.start, s.stop))
+    assert sorted(seen) == sorted(
+        (i, r) for i, s in enumerate(spans) for r in range(s.start, s.stop)
+    )
     assert backlog.expected == pytest.approx(0, abs=1e-9)
 
 
 def test_tasks_follow_the_measured_time():
-    backlog = Backlog([Span("a", shape(1000, True), 0, 0, 10**6, 1e-5)], ())
+    backlog = Backlog([Span(work("a", 1000, True), 0, 10**6, 1e-5, 0)], set())
     ticket, (span,) = backlog.take(1, 0.5, 0.5)
     assert span.stop == 50_000
-    backlog.settle(ticket, [progressed(span, 4, 0.125)])
+    backlog.settle(ticket, [reached(span, 4, 0.125)])
     _, (span,) = backlog.take(1, 0.5, 0.5)
     assert (span.start, span.stop) == (4, 8)
 
 
 def test_stopped_cells_are_not_handed_out():
-    backlog = Backlog([Span(key, shape(10, False), 0, 0, 20, 1e-6) for key in "ab"], {"a"})
-    assert [span.key for span in backlog.take(1, 1, 1)[1]] == ["b"]
+    backlog = Backlog([Span(work(key, 10, False), 0, 20, 1e-6, 0) for key in "ab"], {"a"})
+    assert [span.work.keys["value"] for span in backlog.take(1, 1, 1)[1]] == ["b"]
 
 
 @quick
-@given(shapes, st.integers(1, 500), st.integers(1, 9), st.integers(0, 20))
-def test_shards_partition_a_cell_evenly(simulation, replications, count, position):
+@given(st.integers(1, 64), st.integers(1, 500), st.integers(1, 9), st.integers(0, 20))
+def test_shards_partition_a_cell_evenly(unit, replications, count, position):
     shares = [
-        range(*Shard(number, count).share(position, simulation, replications))
+        range(*Shard(number, count).share(position, unit, replications))
         for number in range(1, count + 1)
     ]
     assert sorted(r for share in shares for r in share) == list(range(replications))
-    unit = 1 if simulation.holds_gil else simulation.block_size
     assert max(map(len, shares)) < replications / count + 2 * unit
 
 

@@ -1,4 +1,4 @@
-"""A stored result of format version 1 stays readable. Nothing here simulates.
+"""A stored result of format version 1 stays readable.
 
 The fixture is the output of `hdlss run` on the experiment in its own `experiment_text`.
 """
@@ -13,9 +13,9 @@ import pytest
 import xarray
 
 import hdlss_sim
+from hdlss_sim.store.result import listed
 from hdlss_sim.store.stored import StoredResult
 from hdlss_sim.study.findings import report_again
-from hdlss_sim.study.preparation import prepared
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1"
 
@@ -33,15 +33,31 @@ def test_it_opens_whole():
     np.testing.assert_allclose(data["all"].sum("all_index", min_count=1), data.total)
     failed = int((data.excess.isnull() & data.total.notnull()).sum())
     assert failed == sum(entry["count"] for entry in json.loads(data.attrs["failures"])) == 26
-    assert len(StoredResult(FIXTURE / "replications.nc").cells) == 6
+    assert len(StoredResult.open(FIXTURE / "replications.nc").draws) == 6
     with xarray.open_dataset(FIXTURE / "replications.nc") as plain:
         assert plain.equals(data)
 
 
-def test_a_run_would_reuse_its_cells():
-    attributes = hdlss_sim.load(FIXTURE).attrs
-    layout = prepared(json.loads(attributes["experiment"]))
-    assert layout.keys == json.loads(attributes["cell_keys"])
+@pytest.mark.filterwarnings("ignore:Failures")
+def test_a_run_migrates_it_and_reuses_its_values(tmp_path, capsys):
+    shutil.copy(FIXTURE / "replications.nc", tmp_path)
+    old = hdlss_sim.load(FIXTURE)
+    experiment = json.loads(old.attrs["experiment"])
+    new = hdlss_sim.run(experiment, tmp_path, report=False)
+    total = 6 * len(old.data_vars) * old.sizes["replication"]
+    assert f"{total:,} of {total:,} results are already" in capsys.readouterr().err
+    assert new.attrs["format_version"] == 2
+    assert new.equals(old)
+    for before, after in zip(listed(old, "failures"), listed(new, "failures"), strict=True):
+        assert before.items() <= after.items()
+    assert not (tmp_path / "previous").exists()
+
+
+def test_it_replays():
+    replayed = hdlss_sim.replay(FIXTURE, 3, {"case": 0, "entries": "signs", "center": True})
+    stored = hdlss_sim.load(FIXTURE).total.sel(case=0, entries="signs", center=True)[3]
+    centred = replayed.drawn["x"] - replayed.drawn["x"].mean(axis=0)
+    assert (centred**2).sum() / 4 == pytest.approx(stored.item())
 
 
 def test_it_reports(tmp_path):
@@ -57,7 +73,7 @@ def test_a_later_format_is_refused_and_left_alone(tmp_path):
     path = shutil.copy(FIXTURE / "replications.nc", tmp_path)
     experiment = json.loads(hdlss_sim.load(tmp_path).attrs["experiment"])
     with netCDF4.Dataset(path, "a") as file:
-        file.format_version = 2
+        file.format_version = 3
     with pytest.raises(hdlss_sim.InputError, match="upgrade"):
         hdlss_sim.run(experiment, tmp_path)
     assert [entry.name for entry in tmp_path.iterdir()] == ["replications.nc"]

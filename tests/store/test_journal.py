@@ -1,9 +1,11 @@
 """A checkpoint gives back exactly what was written, or says that it cannot."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
-from hdlss_sim.simulation.piece import Failed, Piece
+from hdlss_sim.simulation.batch import Batch, Piece
 from hdlss_sim.store.journal import JournalWriter, read_journals
 
 
@@ -12,11 +14,12 @@ def written(tmp_path):
     rng = np.random.default_rng(0)
     pieces = [
         Piece(
-            "key",
             start,
             start + 2,
-            {"a": rng.random(2), "λ": rng.random((2, 3))},
-            [Failed("a", "naïve\n", np.array([start]))],
+            {
+                "key": Batch(2, {"": rng.random(2)}, {0: "naïve\n"}, {0: "slow", 1: "slow"}),
+                "other": Batch(2, {"a": rng.random(2), "λ": rng.random((2, 3))}),
+            },
         )
         for start in (0, 2, 4)
     ]
@@ -29,9 +32,8 @@ def written(tmp_path):
 def sound_pieces(folder, pieces):
     (journal,) = read_journals(folder)
     for entry in journal.entries:
-        read, original = entry.read(entry.start, entry.stop), pieces[entry.start // 2]
-        np.testing.assert_equal(read.values, original.values)
-        np.testing.assert_equal(vars(read.failures[0]), vars(original.failures[0]))
+        read, original = entry.read(entry.keys, entry.start, entry.stop), pieces[entry.start // 2]
+        np.testing.assert_equal(asdict(read), asdict(original))
     return len(journal.entries), journal.damaged
 
 

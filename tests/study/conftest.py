@@ -7,13 +7,13 @@ from hdlss_sim.simulation.cell import Simulation
 
 @pytest.fixture
 def computed(monkeypatch):
-    """Replications computed in this process, by stream. Clear it between runs."""
+    """Replications computed in this process, by record. Clear it between runs."""
     counts = Counter()
-    original = Simulation.run
+    original = Simulation.compute
 
     def counting(self, rng, start, stop):
-        counts[self.stream_key] += stop - start
+        counts.update(dict.fromkeys(self.record_keys, stop - start))
         return original(self, rng, start, stop)
 
-    monkeypatch.setattr(Simulation, "run", counting)
+    monkeypatch.setattr(Simulation, "compute", counting)
     return counts

@@ -12,8 +12,7 @@ from hdlss_sim.runner.shards import Shard
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.store.versions import current_versions
 from hdlss_sim.study.findings import report_again
-from hdlss_sim.study.launch import Options
-from hdlss_sim.study.run import run_into, run_shard
+from hdlss_sim.study.run import Options, run_into, run_shard
 from tests.study.support import assert_same, built_in, callers, own_file, snapshot, store
 
 SPOT_CHECKS = 3 * 16
@@ -30,6 +29,7 @@ VECTOR = {"record": {"top": "eigenvalue(1)", "all": "spectrum()"}}
         ({"sweep": {"d": [7, 3, 40]}}, 300, True),
         ({"sweep": {"d": [3, 40], "n": [6, 8]}, "model": {"kind": "covariance"}}, 600, True),
         ({"record": {**VECTOR["record"], "last": "smallest_eigenvalue()"}}, 600, True),
+        ({"record": {"all": "spectrum()", "renamed": "eigenvalue(1)"}}, 0, True),
         ({"replications": 100}, 0, False),
         ({"sweep": {"d": [3]}}, 0, False),
         ({"seed": 12}, 600, False),
@@ -43,7 +43,8 @@ def test_a_change_computes_what_is_new(changes, new, lossless, tmp_path, compute
     fresh = hdlss_sim.run(changed)
     computed.clear()
     assert_same(store(changed, tmp_path), fresh)
-    assert new <= computed.total() <= new + (SPOT_CHECKS if new else 0)
+    assert new <= max(computed.values(), default=0) <= new + (SPOT_CHECKS if new else 0)
+    assert computed["all"] <= SPOT_CHECKS or "record" not in changes
     assert not (tmp_path / "checkpoints").exists()
     assert (tmp_path / "previous").exists() != lossless
     if not lossless:
@@ -97,7 +98,6 @@ def test_a_change_that_keys_cannot_see_is_caught(tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("changed", [3, 4, 5])
 def test_a_finished_result_follows_a_file_that_own_code_reads(changed, tmp_path, monkeypatch):
-    monkeypatch.setattr("hdlss_sim.study.inventory.OTHER_CELLS_SECONDS", np.inf)
     table, out = tmp_path / "constant.txt", tmp_path / "out"
 
     def shifted(sample):

@@ -23,22 +23,20 @@ HEAVY_TAILS = {"model": {"kind": "covariance", "n": 20, "entries": "student_t(5)
         ({"record": {"all": "spectrum()", "all_zeros": "trace()"}}, "all_zeros"),
     ],
 )
-def test_refusal_leaves_the_folder_alone(changes, message, tmp_path, computed):
+def test_refusal_leaves_the_folder_alone(changes, message, tmp_path):
     store(built_in(), tmp_path / "old")
     before = snapshot(tmp_path)
-    computed.clear()
     for name in ("old", "new"):
         with pytest.raises(hdlss_sim.InputError, match=message):
             store(built_in(**changes), tmp_path / name)
     assert snapshot(tmp_path) == before
     assert not (tmp_path / "new").exists()
-    assert not computed
 
 
 def test_own_code_is_timed_for_the_limit(tmp_path, monkeypatch):
     source = own_file(tmp_path, 10**6)
     monkeypatch.setenv("CALL_SECONDS", "0.06")
-    monkeypatch.setattr("hdlss_sim.runner.trial.RETIMING_SECONDS", 0.01)
+    monkeypatch.setattr("hdlss_sim.runner.cost.MOST_SECONDS", 0.01)
     with pytest.raises(hdlss_sim.InputError, match="over the limit of 24 hours"):
         store(source, tmp_path / "out")
     assert not (tmp_path / "out").exists()
@@ -47,14 +45,14 @@ def test_own_code_is_timed_for_the_limit(tmp_path, monkeypatch):
 
 def test_slow_first_calls_do_not_count_towards_the_limit(tmp_path, monkeypatch):
     now, delays = [0.0], iter([30, 0.5, 0.3, 0.2])
-    original = Simulation.run
+    original = Simulation.compute
 
     def run(self, rng, start, stop):
         now[0] += next(delays, 0.002) + 1e-3 * (stop - start)
         return original(self, rng, start, stop)
 
-    monkeypatch.setattr(Simulation, "run", run)
-    for module in ("task", "trial"):
+    monkeypatch.setattr(Simulation, "compute", run)
+    for module in ("task", "cost"):
         clock = SimpleNamespace(perf_counter=lambda: now[0])
         monkeypatch.setattr(f"hdlss_sim.runner.{module}.time", clock)
     planned = hdlss_sim.plan(own_file(tmp_path, 10**6), jobs=1)
@@ -73,7 +71,7 @@ def test_code_that_cannot_be_sent_stays_here_or_is_refused(tmp_path, monkeypatch
     with pytest.raises(hdlss_sim.InputError, match="cannot be sent"):
         store(experiment, tmp_path / "out", jobs=2)
     assert not (tmp_path / "out").exists()
-    monkeypatch.setattr("hdlss_sim.runner.dispatch.PROCESS_START_SECONDS", 0)
+    monkeypatch.setattr("hdlss_sim.runner.launch.PROCESS_START_SECONDS", 0)
     assert hdlss_sim.run(experiment).value.notnull().all()
 
 
@@ -85,7 +83,7 @@ def test_the_time_limit_can_be_lifted():
 
 def test_too_little_disk_or_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=5_000_000))
-    monkeypatch.setattr("hdlss_sim.study.limits.free_memory", lambda: 1e9)
+    monkeypatch.setattr("hdlss_sim.runner.limits.free_memory", lambda: 1e9)
     with pytest.raises(hdlss_sim.InputError, match=r"36.0 MB of disk, and 5.0 MB is free"):
         store(built_in(replications=10**6), tmp_path)
     with pytest.raises(hdlss_sim.InputError, match=r"1.6 GB of memory, and 1.0 GB is free"):
@@ -113,9 +111,8 @@ def test_a_file_where_the_run_needs_a_folder(name, tmp_path):
     assert snapshot(tmp_path) == {tmp_path / name: b"mine"}
 
 
-def test_plan_matches_the_run(computed):
+def test_plan_matches_the_run():
     planned = hdlss_sim.plan(built_in())
-    assert not computed
     data = hdlss_sim.run(built_in())
     assert [cell.sampler for cell in planned.cells] == data.sampler.to_numpy().tolist()
     assert planned.result == data.top.nbytes

@@ -33,6 +33,7 @@ def test_a_failure_can_be_replayed_while_its_function_is_mended(tmp_path, monkey
     with pytest.raises(hdlss_sim.InputError, match="cannot be reproduced"):
         hdlss_sim.replay(out, 0, {"d": 5})
 
+    monkeypatch.delenv("DRIFT")
     code = tmp_path / "mine.py"
     code.write_text(code.read_text().replace("> 1:", "> 100:"))
     mended = hdlss_sim.replay(out, entry["first"], {"d": 5})

@@ -30,8 +30,8 @@ def test_values_are_the_blocks_in_order():
     (simulation,) = prepare(experiment)
     size = simulation.block_size
     blocks = [
-        simulation.run(block_generator(11, simulation.stream_key, block), 0, size).values["top"]
-        for block in range(3)
+        simulation.compute(block_generator(11, simulation.stream_key, b), 0, size)["top"].values[""]
+        for b in range(3)
     ]
     data = hdlss_sim.run(experiment, settings=[f"replications={2 * size + 1}"], jobs=2)
     np.testing.assert_array_equal(data.top[0], np.concatenate(blocks)[: 2 * size + 1])

@@ -1,0 +1,122 @@
+"""What a run needs of time, memory and disk, and the refusal of one that cannot fit."""
+
+import shutil
+from numbers import Integral
+from pathlib import Path
+
+import psutil
+from joblib import cpu_count
+
+from hdlss_sim.errors import InputError
+from hdlss_sim.runner.progress import duration, workers_text
+from hdlss_sim.runner.task import Span
+from hdlss_sim.store.outline import Outline
+
+MAX_HOURS = 24.0
+MAX_JOBS = 4096
+BASE_BYTES = 300e6  # Python and the libraries
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def size(count: float) -> str:
+    for unit, scale in (("PB", 1e15), ("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
+        if count >= scale:
+            return f"{count / scale:,.1f} {unit}"
+    return f"{count / 1e3:.0f} kB"
+
+
+def free_memory() -> float:
+    free = psutil.virtual_memory().available
+    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
+    return min(free, int(limit)) if limit.isdigit() else free
+
+
+def worker_count(jobs: int) -> int:
+    if (
+        isinstance(jobs, bool)
+        or not isinstance(jobs, Integral)
+        or not (jobs == -1 or 1 <= jobs <= MAX_JOBS)
+    ):
+        raise InputError(
+            f"jobs (-j) must be from 1 to {MAX_JOBS}, or -1 for every core, not {jobs!r}"
+        )
+    return cpu_count() if jobs == -1 else int(jobs)
+
+
+def block_bytes(spans: list[Span]) -> float:
+    return max((span.memory for span in spans), default=0)
+
+
+def cell_bytes(outline: Outline) -> float:
+    """Checks and summaries hold one record of one cell at a time."""
+    return 8.0 * outline.experiment.replications * max(outline.expected_widths.values(), default=1)
+
+
+def require_memory(outline: Outline, needed: float, what: str, mend: str) -> float:
+    """Returns the bytes that are free."""
+    if needed > (free := free_memory()):
+        raise InputError(
+            f"{outline.experiment.origin}: {what} needs {size(needed)} of memory, and "
+            f"{size(free)} is free; {mend}"
+        )
+    return free
+
+
+def require_cell_memory(outline: Outline) -> None:
+    require_memory(outline, cell_bytes(outline), "summarising one cell", "use fewer replications")
+
+
+def workers_that_fit(outline: Outline, spans: list[Span], workers: int, held: float = 0) -> int:
+    """As many of the workers as memory holds beside `held` bytes. Refuses when it holds none."""
+    if not spans:
+        return workers
+    largest = max(spans, key=lambda span: span.memory)
+    what = f"a replication {_described(largest)}"
+    free = require_memory(outline, held + largest.memory, what, _mend(outline, largest))
+    return min(workers, int((free - held) // max(largest.memory, 1)))
+
+
+def disk_bytes(outline: Outline, spans: list[Span], *, assembled: bool = True) -> float:
+    """At the peak, when the checkpoints and the new result lie side by side."""
+    checkpoints = sum(8.0 * (span.stop - span.start) * span.width for span in spans)
+    replication_coordinate = 4 * outline.experiment.replications
+    return checkpoints + (outline.expected_bytes() + replication_coordinate if assembled else 0)
+
+
+def require_disk(directory: Path, needed: float) -> None:
+    nearest = next(path for path in (directory, *directory.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: this is a file; give a folder for the results")
+    if needed > (free := shutil.disk_usage(nearest).free):
+        raise InputError(
+            f"{directory}: the run needs {size(needed)} of disk, and {size(free)} is free; make "
+            "room, choose another folder with -o, or store fewer values"
+        )
+
+
+def expected_seconds(spans: list[Span], workers: int) -> float:
+    longest_replication = max((span.cost for span in spans), default=0)
+    return max(sum(span.seconds for span in spans) / workers, longest_replication)
+
+
+def require_time(outline: Outline, spans: list[Span], workers: int, max_hours: float) -> None:
+    if (seconds := expected_seconds(spans, workers)) > 3600 * max_hours:
+        dearest = max(spans, key=lambda span: span.seconds)
+        raise InputError(
+            f"{outline.experiment.origin}: the run would take about {duration(seconds)} on "
+            f"{workers_text(workers)}, over the limit of {max_hours:g} hours. The dearest "
+            f"part is {_described(dearest)}. Use fewer replications or smaller sizes, or lift "
+            "the limit with --max-hours inf (max_hours in Python)"
+        )
+
+
+def _described(span: Span) -> str:
+    return f"at {span.work.cell.label} ({span.work.simulation.sampler} sampler)"
+
+
+def _mend(outline: Outline, span: Span) -> str:
+    if outline.experiment.sampler != "auto":
+        return 'use sampler = "auto", or smaller sizes'
+    if span.work.simulation.sampler == "full" and outline.experiment.functions:
+        return "use smaller sizes, or mark functions with @hdlss_sim.statistic(invariant=True)"
+    return "use smaller sizes"

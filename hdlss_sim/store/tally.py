@@ -1,0 +1,107 @@
+"""The counts of failures and warnings, and the rule that stops a cell which fails throughout."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from hdlss_sim.simulation.batch import Piece
+from hdlss_sim.store.outline import Outline
+
+PROBATION = 100
+MAX_MESSAGES = 5
+MAX_LINES = 10
+OTHERS = "other messages"
+NOT_RUN = f"not run, because every record failed in each of the first {PROBATION} replications"
+HEADINGS = {"failures": "Failures, stored as NaN", "warnings": "Warnings, with the values kept"}
+
+Counts = dict[str, tuple[int, int]]  # for each message, its first replication and its count
+
+
+class Tally:
+    """Failures and warnings by key. The counts do not depend on how pieces are cut or ordered.
+
+    A cell stops when its first `PROBATION` replications give no value, and `stopped` has the keys
+    that no other cell needs. What workers computed beyond that is dropped, so timing plays no part.
+    """
+
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        # By kind, key, and whether the replication comes after the probation.
+        self._counts: defaultdict[tuple[str, str, bool], Counts] = defaultdict(dict)
+        self._early_failures: Counter[str] = Counter()
+        self._hopeless_records: Counter[tuple[int, ...]] = Counter()
+        self._hopeless_places: Counter[str] = Counter()
+        self.stopped: set[str] = set()
+
+    def add(self, piece: Piece) -> None:
+        for key, batch in piece.batches.items():
+            for kind, messages in (("failures", batch.failures), ("warnings", batch.warnings)):
+                for row, message in messages.items():
+                    at = piece.start + row
+                    _count(self._counts[kind, key, at >= PROBATION], message, at, 1)
+            if early := sum(piece.start + row < PROBATION for row in batch.failures):
+                self._early_failures[key] += early
+                if self._early_failures[key] == PROBATION:
+                    self._give_up(key)
+
+    def restore(self, key: str, entries: Iterable[tuple[str, dict[str, Any]]]) -> None:
+        """Take over the entries of a stored result, each with its kind."""
+        for kind, entry in entries:
+            _count(self._counts[kind, key, False], entry["message"], entry["first"], entry["count"])
+
+    def attributes(self) -> dict[str, list[dict[str, Any]]]:
+        """For each cell and record, the first few messages; the rest are counted together."""
+        noted = {key for _, key, _ in self._counts}
+        return {
+            kind: [
+                {"cell": work.cell.label, "index": work.cell.index, "record": record}
+                | {"message": message, "count": count, "first": first}
+                for work in self._outline.cells
+                for record, key in work.keys.items()
+                if key in noted
+                for message, (first, count) in self._shown(kind, key).items()
+            ]
+            for kind in HEADINGS
+        }
+
+    def _shown(self, kind: str, key: str) -> Counts:
+        counts = dict(self._counts[kind, key, False])
+        if key not in self.stopped:
+            for message, found in self._counts[kind, key, True].items():
+                _count(counts, message, *found)
+        shown: Counts = {}
+        for number, message in enumerate(sorted(counts, key=counts.__getitem__)):
+            _count(shown, message if number < MAX_MESSAGES else OTHERS, *counts[message])
+        rest = self._outline.experiment.replications - PROBATION
+        if kind == "failures" and key in self.stopped and rest:
+            shown[NOT_RUN] = PROBATION, rest
+        return shown
+
+    def _give_up(self, key: str) -> None:
+        places = self._outline.places
+        for work, _ in places[key]:
+            self._hopeless_records[work.cell.index] += 1
+            if self._hopeless_records[work.cell.index] == len(work.keys):
+                keys = work.keys.values()
+                self._hopeless_places.update(keys)
+                self.stopped.update(k for k in keys if self._hopeless_places[k] == len(places[k]))
+
+
+def described(entries: list[dict[str, Any]], kind: str = "failures") -> str:
+    """The stored entries in a few lines: each record and message once, with where it first came."""
+    groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for entry in entries:
+        groups.setdefault((entry["record"], entry["message"]), []).append(entry)
+    lines = [f"{HEADINGS[kind]}: {sum(entry['count'] for entry in entries):,}"]
+    for (record, message), alike in list(groups.items())[:MAX_LINES]:
+        count, first = sum(entry["count"] for entry in alike), alike[0]
+        place = f"first at {first['cell']}, replication {first['first']}"
+        lines.append(f"  {record}, {count:,} of them ({place}): {message}")
+    if len(groups) > MAX_LINES:
+        lines.append(f"  The attribute '{kind}' of the result lists the others.")
+    return "\n".join(lines)
+
+
+def _count(counts: Counts, message: str, first: int, count: int) -> None:
+    earliest, so_far = counts.get(message, (first, 0))
+    counts[message] = (min(first, earliest), so_far + count)
