@@ -15,6 +15,7 @@ from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.loading import Source, load_experiment
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, Design
+from hdlss_sim.models.samplers import SAMPLERS
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.seeds import block_generator
 from hdlss_sim.runner.spot_check import reproduced
@@ -44,12 +45,11 @@ class Replay:
     drawn: dict[str, np.ndarray]
     values: dict[str, np.ndarray]
     failures: dict[str, str]
-    description: str
 
     def __str__(self) -> str:
         lines = [
             f"Replication {self.replication} at {self.cell}",
-            f"Sampler: {self.sampler} ({self.description})",
+            f"Sampler: {self.sampler} ({SAMPLERS[self.sampler].shows})",
             *(f"{name} = {value}" for name, value in self.values.items()),
             *(f"{record} fails: {message}" for record, message in self.failures.items()),
         ]
@@ -135,8 +135,7 @@ def replay(
     row = Batch(1, {name: array.to_numpy() for name, array in rows.items()}).cut(0, 1)
     values = {name: array[0] for name, array in row.values.items()}
     failures = {r: again[k].failures[0] for r, k in work.keys.items() if again[k].failures}
-    description = getattr(simulation.drawer, "description", "")
-    return Replay(chosen.label, at, simulation.sampler, drawn, values, failures, description)
+    return Replay(chosen.label, at, simulation.sampler, drawn, values, failures)
 
 
 def parse_cell(texts: list[str]) -> dict[str, str]:
