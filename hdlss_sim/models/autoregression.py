@@ -57,7 +57,7 @@ class Autoregression:
         bands /= 1 - self.rho**2
         nodes = math.ceil(6 - 4 * math.log(least))
         step = ellipk(1 - least**2) / nodes
-        columns, total = z.reshape(-1, self.d).T, np.zeros(z.shape)
+        columns, total = z.reshape(-1, self.d).T, np.zeros_like(z)
         for sn, cn, dn, _ in zip(*ellipj(step * np.arange(0.5, nodes), 1 - least**2), strict=True):
             shifted = bands + np.array([[least * (sn / cn) ** 2], [0]])
             total += dn / cn**2 * solveh_banded(shifted, columns, lower=True).T.reshape(z.shape)

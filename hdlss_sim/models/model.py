@@ -16,6 +16,8 @@ from hdlss_sim.models.population import Population, Rows
 REQUIRED: Any = inspect.Parameter.empty
 Numbers = tuple[float, ...]
 NumberRows = tuple[Numbers, ...]
+# The leading entries and then zeros, or one number for every column, or a formula of j.
+PerColumn = Numbers | float | OfIndex
 
 # How the file writes a parameter of each type. "of_index" is a number or a formula of j.
 _KINDS: dict[Any, str] = {
@@ -24,6 +26,7 @@ _KINDS: dict[Any, str] = {
     Numbers: "list",
     NumberRows: "rows",
     float | OfIndex: "of_index",
+    PerColumn: "vector",
 }
 
 
@@ -41,10 +44,16 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Model:
-    """`build` takes the Rows; its further parameters and their defaults are the model's keys."""
+    """`build` takes the Rows; its further parameters and their defaults are the model's keys.
+
+    A model that takes further keywords is given the keys of `shares`. One that is `real` has no
+    complex form.
+    """
 
     build: Callable[..., Population]
     center: bool
+    shares: "Model | None" = None
+    real: bool = False
 
     @property
     def summary(self) -> str:
@@ -53,7 +62,8 @@ class Model:
     @cached_property
     def own(self) -> dict[str, Parameter]:
         _, *given = inspect.signature(self.build).parameters.values()
-        return {parameter.name: Parameter.of(parameter) for parameter in given}
+        own = {p.name: Parameter.of(p) for p in given if p.kind is not p.VAR_KEYWORD}
+        return self.shares.own | own if self.shares else own
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -61,6 +71,7 @@ class Model:
             "n": Parameter("whole"),
             **self.own,
             "entries": Parameter("text", "gaussian"),
+            **({} if self.real else {"field": Parameter("text", "real")}),
             "row_scale": Parameter("random", None),
             "center": Parameter("flag", self.center),
         }
@@ -68,8 +79,10 @@ class Model:
     def population(self, values: Mapping[str, Any]) -> Population:
         if values["n"] < 2 and values["center"]:
             raise InputError("model.n: centring needs 2 observations or more; raise n")
+        if (field := values.get("field", "real")) not in ("real", "complex"):
+            raise InputError(f'model.field: must be "real" or "complex", not {field!r:.60}')
         with located("model.entries"):
-            entries = Entries.named(values["entries"])
+            entries = Entries.of(values["entries"], is_complex=field == "complex")
         if (scale := values["row_scale"]) is not None:
             with located("model.row_scale"):
                 if not np.isfinite(scale.draw(np.random.default_rng(0), (200,))).all():

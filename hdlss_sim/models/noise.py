@@ -1,8 +1,9 @@
 """The variances of the noise columns, in descending order."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from hdlss_sim.errors import InputError
 
 
-class OfIndex(Protocol):
+class OfIndex(Hashable, Protocol):
     """A formula of the index j."""
 
     def at_index(self, j: np.ndarray) -> np.ndarray: ...
@@ -45,6 +46,12 @@ class Levels:
     def sums(self) -> tuple[float, float]:
         return sum(v * c for v, c in self.levels), sum(v * v * c for v, c in self.levels)
 
+    def after(self, skipped: int) -> "Levels":
+        """Without the first columns."""
+        ends = accumulate(count for _, count in self.levels)
+        pairs = zip(self.levels, ends, strict=True)
+        return Levels(tuple((v, min(c, end - skipped)) for (v, c), end in pairs if end > skipped))
+
     def variances(self, start: int, stop: int) -> np.ndarray:
         out, end = np.empty(stop - start), 0
         for variance, count in self.levels:
@@ -71,6 +78,10 @@ class Profile:
 
     def variances(self, start: int, stop: int) -> np.ndarray:
         return self.at(self.first + np.arange(start, stop, dtype=float))
+
+    def after(self, skipped: int) -> "Profile":
+        """Without the first columns."""
+        return Profile(self.formula, self.first + skipped, self.count - skipped)
 
     def at(self, j: np.ndarray) -> np.ndarray:
         values = self.formula.at_index(j)

@@ -1,12 +1,15 @@
 """The sample that a user's statistic receives."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.models.population import Layout, Population
+from hdlss_sim.models.declared import SIDES
+from hdlss_sim.models.new_rows import rows_beside
+from hdlss_sim.models.population import Layout
 
 
 @dataclass(slots=True, eq=False)
@@ -16,6 +19,18 @@ class Sample:
     For a batched statistic, `x` and `y` have a leading axis of replications. In a `reduced` sample
     the signal columns come first and at most n columns stand in for each group of noise columns,
     so use `d`, not the shape of `x`. Directions are unit vectors in the coordinates of `x` or `y`.
+
+    Examples
+    --------
+    >>> import hdlss_sim
+    >>> def held_out(sample):
+    ...     first = np.linalg.svd(sample.x, full_matrices=False)[2][0]
+    ...     return np.mean((sample.test(500).x @ first) ** 2) / sample.variance_along(first)
+    >>> model = {"kind": "covariance", "n": 10, "d": 50, "spikes": [20]}
+    >>> study = {"seed": 1, "replications": 100, "model": model, "record": {"ratio": "held_out()"}}
+    >>> result = hdlss_sim.run(study | {"functions": {"held_out": held_out}})
+    >>> round(float(result.ratio.mean()), 1)
+    1.0
     """
 
     x: np.ndarray
@@ -47,52 +62,70 @@ class Sample:
 
     def pc(self, k: int = 1) -> np.ndarray:
         """The k-th population principal component."""
-        return self._in_x(self._population.principal.directions(k)[0])
+        return self._direction("pc", k)
 
     def u(self, k: int = 1) -> np.ndarray:
         """The k-th left singular vector of the population cross-covariance."""
-        return self._in_x(self._population.cross.directions(k)[0])
+        return self._direction("u", k)
 
     def v(self, k: int = 1) -> np.ndarray:
         """The k-th right singular vector of the population cross-covariance."""
-        direction = self._population.cross.directions(k)[1]
-        assert self.y is not None
-        return _padded(direction, 1 if self.layout.flat_y else self.y.shape[-1])
+        return self._direction("v", k)
 
     def target(self) -> np.ndarray:
         """The direction of the regression coefficients, or of the difference in class means."""
-        return self._in_x(true_direction(self.layout))
+        return self._direction("target", 1)
+
+    def test(self, m: int) -> "Sample":
+        """A Sample of m new rows from the same population, in this sample's coordinates.
+
+        Two classes take turns, starting with +1. The rows are fixed by this sample's data, so a
+        second call gives the same ones. In a reduced sample they lack their part outside the span
+        of `x`, which no linear rule sees.
+        """
+        population = self.layout.require_population()
+        if not (m >= 1 and float(m).is_integer()):
+            raise InputError(f"sample.test needs a whole number of rows, not {m}")
+        batch, sides = self.x.shape[:-2], self._sides[: len(population.sides)]
+        stacked = [np.reshape(side, (np.prod(batch, dtype=int), self.n, -1)) for side in sides]
+        new = [
+            rows_beside(population, one, int(m), literal=not self.reduced)
+            for one in zip(*stacked, strict=True)
+        ]
+        x, *rest = (np.reshape(side, (*batch, int(m), -1)) for side in zip(*new, strict=True))
+        y = None if not rest else rest[0][..., 0] if self.layout.flat_y else rest[0]
+        return Sample(x, y, replace(self.layout, n=int(m)), self.reduced)
+
+    def variance_along(self, w: ArrayLike) -> np.ndarray:
+        """w' Sigma w for the population covariance Sigma of X; with two classes, of class +1.
+
+        `w` has an entry for each column of `x`, along its last axis, and need not have length 1.
+        """
+        population, vectors = self.layout.require_population(), np.asarray(w)
+        if vectors.shape[-1:] != self.x.shape[-1:]:
+            raise InputError(
+                f"sample.variance_along needs an entry for each of the {self.x.shape[-1]} columns "
+                f"of sample.x along the last axis, not the shape {vectors.shape}"
+            )
+        if not self.reduced:
+            return population.variance_along(vectors, None)
+        if not population.x.white:
+            raise InputError(
+                "sample.variance_along on a reduced sample needs noise of one variance; "
+                "remove invariant=True"
+            )
+        return population.variance_along(vectors, population.x.white_variance)
 
     @property
-    def _population(self) -> Population:
-        return population_of(self.layout)
+    def _sides(self) -> tuple[np.ndarray, ...]:
+        return (self.x,) if self.y is None else (self.x, self.y)
 
-    def _in_x(self, direction: np.ndarray) -> np.ndarray:
-        frame = self._population.x.frame
-        if frame and not self.reduced:
-            return frame.axes(0, self.d) @ direction
-        return _padded(direction, self.x.shape[-1])
-
-
-def population_of(layout: Layout) -> Population:
-    if layout.population is None:
-        raise InputError(
-            "your own model declares no population; compute this in a statistic of your own"
-        )
-    return layout.population
-
-
-def true_direction(layout: Layout) -> np.ndarray:
-    """The unit target of a supervised model, in signal coordinates."""
-    population = population_of(layout)
-    if population.target is None:
-        raise InputError('this needs a true direction; use kind "regression" or "two_class"')
-    if not population.target.any() or (population.labels is not None and not population.shift):
-        raise InputError("the true direction is 0 here, so no angle to it exists; give it a signal")
-    return population.target / np.linalg.norm(population.target)
-
-
-def _padded(direction: np.ndarray, length: int) -> np.ndarray:
-    out = np.zeros(length)
-    out[: len(direction)] = direction
-    return out
+    def _direction(self, name: str, k: int) -> np.ndarray:
+        if not (k >= 1 and float(k).is_integer()):
+            raise InputError(f"k counts from 1, and must be a whole number; not {k}")
+        direction = self.layout.directions(name, [int(k)])[:, 0]
+        population, side = self.layout.population, SIDES[name]
+        if population and not self.reduced:
+            return population.sides[side].in_columns(direction)
+        columns = 1 if side and self.layout.flat_y else self._sides[side].shape[-1]
+        return np.pad(direction, (0, columns - len(direction)))

@@ -1,6 +1,7 @@
 """A population's eigenvalues or singular values, with their directions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +10,10 @@ from hdlss_sim.methods.factorization import jacobi_svd
 from hdlss_sim.models.noise import Noise
 
 _TIE = 1e-12
+
+
+class NoDirection(InputError):
+    """The population has no such direction, whatever the sample."""
 
 
 @dataclass(frozen=True)
@@ -40,24 +45,44 @@ class Truth:
         order = np.argsort(-values, kind="stable")
         return cls(values[order], left[:, order], right[:, order], noise)
 
+    @classmethod
+    def of_correlations(cls, a: np.ndarray, b: np.ndarray) -> "Truth":
+        """The canonical correlations of a z with b z, for white z, and their unit weights."""
+        (basis_a, root_a), (basis_b, root_b) = np.linalg.qr(a.T), np.linalg.qr(b.T)
+        for factor, root in ((a, root_a), (b, root_b)):
+            pivots = np.abs(np.diagonal(root))
+            if len(root) < len(factor) or (pivots <= 1e-9 * np.linalg.norm(factor, axis=1)).any():
+                raise NoDirection("a side's columns are collinear, so its weights are not unique")
+        truth = cls.of_product(basis_a.T, basis_b.T)
+        left, right = np.linalg.solve(root_a, truth.left), np.linalg.solve(root_b, truth.right)
+        left, right = (weights / np.linalg.norm(weights, axis=0) for weights in (left, right))
+        return replace(truth, left=left, right=right)
+
     def value(self, k: int) -> float:
         return float(self._leading(k)[k - 1])
 
-    def directions(self, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The k-th left and right directions, refused if they are not unique."""
-        values = self._leading(k + 1)
-        if values[k - 1] == 0:
-            raise InputError(
-                f"population value {k} is 0, so it has no direction to measure an angle to; "
-                "lower k, or give the model more signal"
-            )
-        place = np.flatnonzero(self.values == values[k - 1])
-        if np.sum(np.abs(values - values[k - 1]) <= _TIE * values[k - 1]) > 1 or not place.size:
-            raise InputError(
-                f"population value {k} is tied with another or is noise, so it has no direction "
-                "to measure an angle to; give it a spike of its own, or leave this cell out"
-            )
-        return self.left[:, place[0]], self.right[:, place[0]]
+    def directions(self, numbers: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The left and right directions with these numbers; refused unless their span is unique."""
+        values, places = self._leading(max(numbers) + len(self.values) + 1), []
+        for k in numbers:
+            if (value := values[k - 1]) == 0:
+                raise NoDirection(
+                    f"population value {k} is 0, so it has no direction to measure an angle to; "
+                    "lower k, or give the model more signal"
+                )
+            tied, own = (np.flatnonzero(abs(v / value - 1) <= _TIE) for v in (values, self.values))
+            if len(own) < len(tied):
+                raise NoDirection(
+                    f"population value {k} is noise, or is tied with it, so it has no direction to "
+                    "measure an angle to; give it a spike of its own"
+                )
+            if not {*tied + 1} <= {*numbers}:
+                raise NoDirection(
+                    f"population value {k} is tied with another, so it has no direction of its "
+                    f"own; measure the angle to their span, as with onto={(tied + 1).tolist()}"
+                )
+            places.append(own[k - 1 - tied[0]])
+        return self.left[:, places], self.right[:, places]
 
     def _leading(self, k: int) -> np.ndarray:
         rest = self.noise.variances(0, min(k, self.noise.count)) if self.noise else np.empty(0)

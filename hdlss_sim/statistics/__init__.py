@@ -4,18 +4,22 @@ from hdlss_sim.statistics import (
     canonical,
     covariance,
     cross_covariance,
+    debiased,
     directions,
     geometry,
     pvalues,
+    risks,
+    whole_spectra,
 )
 from hdlss_sim.statistics.statistic import Statistic
 
-# Every function that these modules decorate with `needs` becomes a call in [record] formulas.
-_MODULES = (cross_covariance, covariance, canonical, geometry, directions, pvalues)
+# Every Statistic in these modules becomes a call in [record] formulas.
+_MODULES = (cross_covariance, covariance, canonical, whole_spectra, debiased, geometry)
+_OF_METHODS = (directions, risks, pvalues)
 
 STATISTICS: dict[str, Statistic] = {
     name: value
-    for module in _MODULES
+    for module in (*_MODULES, *_OF_METHODS)
     for name, value in vars(module).items()
     if isinstance(value, Statistic)
 }

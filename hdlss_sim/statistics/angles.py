@@ -1,4 +1,4 @@
-"""Angles between a batch of unit vectors and a direction that lies in their first coordinates."""
+"""Angles between a batch of unit vectors and a subspace that lies in their first coordinates."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,11 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from hdlss_sim.errors import InputError
+from hdlss_sim.models.decompositions.batches import sum_of_squares
+from hdlss_sim.models.draw import Drawn
+from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.statistic import Measure, Statistic
+from hdlss_sim.statistics.statistic import Measure, Statistic, index
 
-# What gives a batch's estimates of a direction, and the true direction.
-Compared = tuple[Measure, np.ndarray]
+# What gives a batch's estimates of a direction, and the true directions as columns.
+Compared = tuple[Callable[[Drawn], np.ndarray], np.ndarray]
+Onto = tuple[float, ...] | float | None
 
 
 def cosine_and_sine(
@@ -20,28 +25,53 @@ def cosine_and_sine(
 
     def statistic(word: str, of: Callable[..., np.ndarray]) -> Statistic:
         @wraps(compare)
-        def bind(*args: Any, **kwargs: Any) -> Measure:
+        def function(*args: Any, **kwargs: Any) -> Measure:
             estimates, truth = compare(*args, **kwargs)
-            return lambda batch: of(estimates(batch), truth)
+            basis = _orthonormal(truth)
+            return lambda batch: np.minimum(of(estimates(batch), basis), 1)
 
-        bind.__name__ = word[:3] + compare.__name__
-        bind.__doc__ = str(compare.__doc__).replace("angle", word, 1)
-        return Statistic(bind, need, **options)
+        function.__name__ = word[:3] + compare.__name__
+        function.__doc__ = str(compare.__doc__).replace("angle", word, 1)
+        return Statistic(function, need, **options)
 
-    return statistic("cosine", unsigned_cosine), statistic("sine", sine)
+    return statistic("cosine", _cosine), statistic("sine", _sine)
 
 
-def cosine(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
+def true_directions(layout: Layout, name: str, k: int, onto: Onto) -> np.ndarray:
+    """The k-th true direction of this kind, or those that `onto` numbers."""
+    if onto is None:
+        return layout.directions(name, [k])
+    given = (onto,) if isinstance(onto, float | int) else onto
+    if not (isinstance(given, tuple) and given):
+        raise InputError("onto is a list of the numbers of true directions, as in onto=[1, 2]")
+    numbers = [index(one, min(layout.d, 10**6), "the dimension", "onto") for one in given]
+    if len(set(numbers)) < len(numbers):
+        raise InputError("onto names a direction twice; give each number once")
+    return layout.directions(name, numbers)
+
+
+def along(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """The inner products, summed in an order that does not depend on the batch."""
     return np.multiply(vectors[:, : len(direction)], direction, order="C").sum(axis=1)
 
 
-def unsigned_cosine(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    return np.minimum(np.abs(cosine(vectors, direction)), 1)
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
+    """As rows. Orthogonal unit vectors are kept as they are, with their exact zeros."""
+    if np.abs(np.triu(columns.T @ columns, 1)).max() < 1e-14:
+        return columns.T
+    basis, triangle = np.linalg.qr(columns)
+    if len(triangle) < columns.shape[1] or np.abs(np.diagonal(triangle)).min() < 1e-8:
+        raise InputError("the directions in onto are collinear; leave out the redundant ones")
+    return basis.T
 
 
-def sine(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
+def _cosine(vectors: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return np.hypot.reduce([np.abs(along(vectors, direction)) for direction in basis])
+
+
+def _sine(vectors: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """The length of the orthogonal part, since 1 - cos^2 is 0 for any angle below 1e-8."""
     rest = np.array(vectors, order="C")
-    for _ in range(2):  # the second pass removes the rounding error left along the direction
-        rest[:, : len(direction)] -= cosine(rest, direction)[:, None] * direction
-    return np.minimum(np.sqrt(np.square(rest).sum(axis=1)), 1)
+    for direction in [*basis, *basis]:  # the second pass removes the first's rounding errors
+        rest[:, : len(direction)] -= along(rest, direction)[:, None] * direction
+    return np.sqrt(sum_of_squares(rest))

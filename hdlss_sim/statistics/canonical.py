@@ -1,9 +1,10 @@
-"""Squared sample canonical correlations, and whole spectra."""
+"""Squared sample canonical correlations, and their weight vectors."""
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.models.draw import cross_rank
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import cross_rank, rank
+from hdlss_sim.statistics.angles import Compared, Onto, cosine_and_sine, true_directions
 from hdlss_sim.statistics.statistic import Measure, index, needs, require_y
 
 
@@ -18,9 +19,7 @@ def roots_at_one(layout: Layout) -> int:
     return max(p + q - m, 0)
 
 
-@needs(Need.ROOTS)
-def root(layout: Layout, k: float = 1) -> Measure:
-    """The k-th largest squared sample canonical correlation."""
+def _below_one(layout: Layout, k: float) -> int:
     ones = roots_at_one(layout)
     place = index(k, cross_rank(layout), "the number of roots, min(p, q)")
     if place <= ones:
@@ -28,28 +27,38 @@ def root(layout: Layout, k: float = 1) -> Measure:
             f"p + q exceeds the degrees of freedom by {ones}, so root({place}) is 1 whatever the "
             f"data; raise n, record root({ones + 1}), or leave the cell out with [sweep] where"
         )
-    return lambda batch: batch.roots.value(place)
+    return place
 
 
-@needs(Need.ROOTS)
+@needs(Need.ROOT)
+def root(layout: Layout, k: float = 1) -> Measure:
+    """The k-th largest squared sample canonical correlation."""
+    place = _below_one(layout, k)
+    return lambda batch: batch.canonical.value(place)
+
+
+@needs(Need.SMALLEST_ROOT)
 def smallest_root(layout: Layout) -> Measure:
     """The smallest of the min(p, q) squared sample canonical correlations."""
     roots_at_one(layout)
-    return lambda batch: batch.roots.value(cross_rank(layout))
+    return lambda batch: batch.canonical.smallest()
 
 
-def _is_canonical(layout: Layout) -> bool:
-    return bool(layout.population and layout.population.canonical)
+def _weights(layout: Layout, k: float, onto: Onto, side: int) -> Compared:
+    place = _below_one(layout, k)
+    truth = true_directions(layout, f"canonical_{'xy'[side]}", place, onto)
+    return lambda batch: batch.canonical.vectors(place)[side], truth
 
 
-def spectrum_length(layout: Layout) -> int:
-    return cross_rank(layout) if _is_canonical(layout) else rank(layout)
+def _canonical_x(layout: Layout, k: float = 1, onto: Onto = None) -> Compared:
+    """The angle between the k-th sample and population canonical weights of X."""
+    return _weights(layout, k, onto, 0)
 
 
-@needs(Need.SPECTRUM, length=spectrum_length)
-def spectrum(layout: Layout) -> Measure:
-    """All non-zero roots of a double_wishart, or else all non-zero eigenvalues; a vector."""
-    if _is_canonical(layout):
-        roots_at_one(layout)
-        return lambda batch: batch.roots.values
-    return lambda batch: batch.eigenvalues.values
+def _canonical_y(layout: Layout, k: float = 1, onto: Onto = None) -> Compared:
+    """The angle between the k-th sample and population canonical weights of Y."""
+    return _weights(layout, k, onto, 1)
+
+
+cos_canonical_x, sin_canonical_x = cosine_and_sine(_canonical_x, Need.CANONICAL)
+cos_canonical_y, sin_canonical_y = cosine_and_sine(_canonical_y, Need.CANONICAL)

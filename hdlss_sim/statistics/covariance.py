@@ -1,71 +1,109 @@
-"""Statistics of the sample covariance X'X / n."""
+"""Statistics of the sample covariance X'X / n, and of the population's."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from hdlss_sim.models.decompositions.batches import sum_of_squares
+from hdlss_sim.models.draw import Drawn, rank
 from hdlss_sim.models.population import Layout
-from hdlss_sim.models.sample import population_of
-from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import Analysis, rank
-from hdlss_sim.statistics.angles import Compared, cosine_and_sine
-from hdlss_sim.statistics.statistic import Measure, index, needs
+from hdlss_sim.models.samplers.sampler import Need, Needs
+from hdlss_sim.statistics.angles import Compared, Onto, along, cosine_and_sine, true_directions
+from hdlss_sim.statistics.coordinates import known_coordinates, need_for_variances
+from hdlss_sim.statistics.statistic import Measure, has_row_scale, index, needs, skipped
 
 
-def _within_rank(layout: Layout, k: float) -> int:
+def within_rank(layout: Layout, k: float) -> int:
     return index(k, rank(layout), "the rank of the sample covariance")
 
 
-@needs(Need.EIGENVALUES)
+def needs_later(layout: Layout, k: float) -> Needs:
+    """What the sum of the eigenvalues after the k-th needs."""
+    return {Need.TRACE: 1, Need.EIGENVALUE: int(k)} if k else {Need.TRACE: 1}
+
+
+@needs(Need.EIGENVALUE)
 def eigenvalue(layout: Layout, k: float = 1) -> Measure:
     """The k-th largest eigenvalue of the sample covariance."""
-    place = _within_rank(layout, k)
+    place = within_rank(layout, k)
     return lambda batch: batch.eigenvalues.value(place)
 
 
-@needs(Need.EIGENVALUES)
+@needs(Need.SMALLEST_EIGENVALUE)
 def smallest_eigenvalue(layout: Layout) -> Measure:
     """The smallest non-zero eigenvalue of the sample covariance."""
+    return lambda batch: batch.eigenvalues.smallest()
 
-    def measure(batch: Analysis) -> np.ndarray:
-        values = batch.eigenvalues.values
-        return np.where(values == 0, np.inf, values).min(axis=1)
+
+@needs(lambda layout, skip=0: needs_later(layout, skip))
+def trace(layout: Layout, skip: float = 0) -> Measure:
+    """The trace of the sample covariance.
+
+    With `skip`, the largest eigenvalues are left out, and not subtracted, so nothing cancels.
+    """
+    start = skipped(skip, rank(layout))
+    return lambda batch: batch.eigenvalues.total(start)
+
+
+def _pc(layout: Layout, k: float = 1, onto: Onto = None) -> Compared:
+    """The angle between the k-th sample and population principal components."""
+    place = within_rank(layout, k)
+    truth = true_directions(layout, "pc", place, onto)
+    return lambda batch: batch.principal.vectors(place)[0], truth
+
+
+cos_pc, sin_pc = cosine_and_sine(_pc, Need.PRINCIPAL)
+
+
+@needs(lambda layout, k=1: {Need.PRINCIPAL: int(k), Need.SIGNAL: 1})
+def score_correlation(layout: Layout, k: float = 1) -> Measure:
+    """The cosine between the k-th sample scores and the scores on the true component.
+
+    For the sample's component v and the true u, (X v)'(X u) is n lambda v'u.
+    """
+    estimates, truth = _pc(layout, k)
+
+    def measure(batch: Drawn) -> np.ndarray:
+        x = batch.signal_columns[0] if layout.population else batch.data.centred[0]
+        scores = np.multiply(x[:, :, : len(truth)], truth[:, 0], order="C").sum(axis=2)
+        product = batch.principal.value(int(k)) * np.abs(along(estimates(batch), truth[:, 0]))
+        return np.minimum(product / np.sqrt(sum_of_squares(scores)), 1)
 
     return measure
 
 
-@needs(Need.EIGENVALUES)
-def trace(layout: Layout) -> Measure:
-    """The trace of the sample covariance."""
-    return lambda batch: batch.eigenvalues.total()
+@needs(lambda layout, k=1: {need_for_variances(layout, Need.PRINCIPAL): int(k)})
+def variance_along_pc(layout: Layout, k: float = 1) -> Measure:
+    """The population's variance along the k-th sample principal component."""
+    place, population = within_rank(layout, k), layout.require_population()
+    population.eigenvalue(1)  # refuses a population that has no covariance
+
+    def measure(batch: Drawn) -> np.ndarray:
+        draw, variances = known_coordinates(batch, centred=True)
+        return population.variance_along(draw.principal.vectors(place)[0], variances)
+
+    return measure
 
 
-def _pc(layout: Layout, k: float = 1) -> Compared:
-    """The angle between the k-th sample and population principal components."""
-    place = _within_rank(layout, k)
-    direction = population_of(layout).principal.directions(place)[0]
-    return lambda batch: batch.principal.vectors(place)[0], direction
-
-
-cos_pc, sin_pc = cosine_and_sine(_pc, Need.SMALL)
-
-
-@needs(Need.NOTHING)
+@needs(Need.NOTHING, revised=has_row_scale)
 def population_eigenvalue(layout: Layout, k: float = 1) -> Measure:
     """The k-th largest eigenvalue of the population covariance of X."""
     place = index(k, min(layout.d, 10**6), "the dimension or a million")
-    value = population_of(layout).principal.value(place)
+    value = layout.require_population().eigenvalue(place)
     return lambda batch: value
 
 
 def power_sums(layout: Layout) -> Callable[[], tuple[float, float]]:
     """The population's sums of eigenvalues and of their squares; lazily, as they may cost O(d)."""
-    population = population_of(layout)
-    values, noise = population.principal.values, population.x.noise
-    return lambda: (values.sum() + noise.sums[0], np.square(values).sum() + noise.sums[1])
+    population = layout.require_population()
+    values, noise, scale = population.principal.values, population.x.noise, population.rows.variance
+    return lambda: (
+        scale * (values.sum() + noise.sums[0]),
+        scale**2 * (np.square(values).sum() + noise.sums[1]),
+    )
 
 
-@needs(Need.NOTHING)
+@needs(Need.NOTHING, revised=has_row_scale)
 def population_trace(layout: Layout) -> Measure:
     """The trace of the population covariance of X."""
     sums = power_sums(layout)

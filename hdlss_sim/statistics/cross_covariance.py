@@ -3,13 +3,12 @@
 import numpy as np
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.models.decompositions.batches import sum_of_squares
+from hdlss_sim.models.draw import Drawn, cross_rank
 from hdlss_sim.models.population import Layout
-from hdlss_sim.models.sample import population_of
 from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import Analysis, cross_rank
-from hdlss_sim.statistics.angles import Compared, cosine, cosine_and_sine
-from hdlss_sim.statistics.spectra import sum_of_squares
-from hdlss_sim.statistics.statistic import Measure, index, needs, require_y
+from hdlss_sim.statistics.angles import Compared, Onto, along, cosine_and_sine, true_directions
+from hdlss_sim.statistics.statistic import Measure, has_row_scale, index, needs, require_y
 
 
 def _within_rank(layout: Layout, k: float) -> int:
@@ -17,68 +16,86 @@ def _within_rank(layout: Layout, k: float) -> int:
     return index(k, cross_rank(layout), "the rank of the sample cross-covariance")
 
 
-@needs(Need.SMALL)
+@needs(Need.SINGULAR_VALUE)
 def singular_value(layout: Layout, k: float = 1) -> Measure:
     """The k-th singular value of the sample cross-covariance."""
     place = _within_rank(layout, k)
     return lambda batch: batch.cross.value(place) / layout.n
 
 
-@needs(Need.NOTHING)
+@needs(Need.NOTHING, revised=has_row_scale)
 def population_singular_value(layout: Layout, k: float = 1) -> Measure:
     """The k-th singular value of the population cross-covariance."""
     place = index(k, min(layout.d, require_y(layout), 10**6), "the smaller dimension")
-    value = population_of(layout).cross.value(place)
+    population = layout.require_population()
+    value = population.cross.value(place) * population.rows.variance
     return lambda batch: value
 
 
-def _vectors(layout: Layout, k: float, side: int) -> Compared:
-    place = _within_rank(layout, k)
-    direction = population_of(layout).cross.directions(place)[side]
-    return lambda batch: batch.cross.vectors(place)[side], direction
+def _vectors(layout: Layout, k: float, onto: Onto, side: int) -> Compared:
+    place, name = _within_rank(layout, k), "uv"[side]
+    truth = true_directions(layout, name, place, onto)
+    if not layout.population:  # a user's data are turned so that the true directions come first
+        truth = np.round(layout.declared.vectors[name].T @ truth)
+    return lambda batch: batch.cross.vectors(place)[side], truth
 
 
-def _u(layout: Layout, k: float = 1) -> Compared:
+def _u(layout: Layout, k: float = 1, onto: Onto = None) -> Compared:
     """The angle between the k-th sample and population left singular vectors."""
-    return _vectors(layout, k, 0)
+    return _vectors(layout, k, onto, 0)
 
 
-def _v(layout: Layout, k: float = 1) -> Compared:
+def _v(layout: Layout, k: float = 1, onto: Onto = None) -> Compared:
     """The angle between the k-th sample and population right singular vectors."""
-    return _vectors(layout, k, 1)
+    return _vectors(layout, k, onto, 1)
 
 
-cos_u, sin_u = cosine_and_sine(_u, Need.SMALL)
-cos_v, sin_v = cosine_and_sine(_v, Need.SMALL)
+cos_u, sin_u = cosine_and_sine(_u, Need.CROSS)
+cos_v, sin_v = cosine_and_sine(_v, Need.CROSS)
 
 
-@needs(Need.SMALL)
+@needs(Need.CROSS, real=True)
 def inner_product_sign(layout: Layout, k: float = 1) -> Measure:
-    """1 if the k-th left and right vectors can both point towards the population's, else -1."""
+    """The sign of the product of the k-th left and right vectors' cosines with the population's."""
     (left, u), (right, v) = _u(layout, k), _v(layout, k)
-    return lambda batch: np.sign(cosine(left(batch), u)) * np.sign(cosine(right(batch), v))
+    return lambda batch: np.sign(along(left(batch), u[:, 0]) * along(right(batch), v[:, 0]))
 
 
-def _require_corner(layout: Layout) -> None:
-    require_y(layout)
-    if any(side.frame or not side.signals for side in population_of(layout).sides):
-        raise InputError("the corner needs a model whose first coordinates are signal columns")
+@needs(Need.SIGNAL, real=True)
+def cross_entry(layout: Layout, i: float, j: float) -> Measure:
+    """The (`i`, `j`) entry of the sample cross-covariance."""
+    x, y = _signal_counts(layout)
+    row = index(i, x, "the number of signal columns of X", "i") - 1
+    column = index(j, y, "the number of signal columns of Y", "j") - 1
+
+    def measure(batch: Drawn) -> np.ndarray:
+        x, y = batch.signal_columns
+        return np.multiply(x[:, :, row], y[:, :, column], order="C").sum(axis=1) / layout.n
+
+    return measure
 
 
-@needs(Need.SMALL)
+@needs(Need.SIGNAL, real=True)
 def corner(layout: Layout) -> Measure:
     """The (1, 1) entry of the sample cross-covariance."""
-    _require_corner(layout)
-    return lambda batch: batch.cross.matrices[:, 0, 0] / layout.n
+    return cross_entry.bind(layout, 1, 1)
 
 
 @needs(Need.SMALL)
 def off_corner_energy(layout: Layout) -> Measure:
     """The sum of the squares of all entries of the sample cross-covariance but the corner."""
-    _require_corner(layout)
+    _signal_counts(layout)
 
-    def measure(batch: Analysis) -> np.ndarray:
-        entries = batch.cross.matrices.reshape(batch.draw.count, -1)
+    def measure(batch: Drawn) -> np.ndarray:
+        entries = batch.data.cross.matrices.reshape(batch.count, -1)
         return sum_of_squares(entries[:, 1:]) / layout.n**2
 
     return measure
+
+
+def _signal_counts(layout: Layout) -> list[int]:
+    require_y(layout)
+    sides = layout.require_population().sides
+    if len(sides) < 2 or any(side.frame or not side.signals for side in sides):
+        raise InputError("this needs an X and a Y whose first coordinates are signal columns")
+    return [side.signals for side in sides]

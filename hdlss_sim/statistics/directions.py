@@ -1,17 +1,23 @@
 """The angle between a method's estimated direction and the true one."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.models.draw import reflect
+from hdlss_sim.models.draw import Drawn
 from hdlss_sim.models.population import Layout
-from hdlss_sim.models.sample import population_of, true_direction
 from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import Analysis
 from hdlss_sim.statistics.angles import Compared, cosine_and_sine
+from hdlss_sim.statistics.coordinates import literal
+from hdlss_sim.statistics.rules import mean_difference
+
+
+def _target(layout: Layout) -> np.ndarray:
+    target = layout.directions("target", [1])
+    if layout.d_y != 1:
+        raise InputError("this needs a y of one column: a response, or labels")
+    return target
 
 
 def _continuum(layout: Layout, alpha: float) -> Compared:
@@ -21,34 +27,46 @@ def _continuum(layout: Layout, alpha: float) -> Compared:
     if not 0 <= alpha <= 1:
         raise InputError(f"alpha must be between 0 and 1, not {alpha:g}")
 
-    def estimates(batch: Analysis) -> np.ndarray:
+    def estimates(batch: Drawn) -> np.ndarray:
         pairs = zip(*batch.data.centred, strict=True)
         found = [continuum_directions(x, y[:, 0], alpha=alpha, n_components=1) for x, y in pairs]
         return np.array(found)[:, :, 0]
 
-    return estimates, true_direction(layout)
+    return estimates, _target(layout)
 
 
-def _discriminant(layout: Layout, direction: Callable[..., np.ndarray]) -> Compared:
-    labels = population_of(layout).labels
-    if labels is None:
+def _shift(layout: Layout) -> np.ndarray:
+    if layout.population and layout.population.labels is None:
         raise InputError('this needs class labels; use kind "two_class"')
-    truth = true_direction(layout)
-    return lambda batch: np.array([direction(x, labels) for x in batch.data.small[0]]), truth
+    return _target(layout)
 
 
-def _dwd(layout: Layout) -> Compared:
+def _labelled(batch: Drawn) -> tuple[np.ndarray, np.ndarray]:
+    """A user's model may call its two classes anything; the larger label becomes +1."""
+    x, y = batch.data.small
+    upper, lower = (y[:, :, 0] == end(y, axis=1) for end in (np.max, np.min))
+    if not (upper ^ lower).all():
+        raise InputError("y must hold the labels of exactly two classes")
+    return x, np.where(upper, 1.0, -1.0)
+
+
+def _dwd(layout: Layout, balanced: float = True) -> Compared:
     """The angle between the distance-weighted discrimination direction and the true one."""
     from hdlss_sim.methods.discrimination import dwd_direction
 
-    return _discriminant(layout, dwd_direction)
+    direction = partial(dwd_direction, class_weight="balanced" if balanced else None)
+    return lambda batch: np.array([*map(direction, *_labelled(batch))]), _shift(layout)
+
+
+def _weighs_classes(layout: Layout, balanced: float = True) -> bool:
+    """Release 0.1.0 weighed every row alike."""
+    labels = layout.population.labels if layout.population else None
+    return bool(balanced and labels is not None and labels.sum())
 
 
 def _mean_difference(layout: Layout) -> Compared:
     """The angle between the sample and population differences of the class means."""
-    from hdlss_sim.methods.discrimination import mean_difference_direction
-
-    return _discriminant(layout, mean_difference_direction)
+    return lambda batch: mean_difference(*_labelled(batch))[0], _shift(layout)
 
 
 def _sparse_pc(
@@ -59,21 +77,14 @@ def _sparse_pc(
 
     if selection < 0 or (noise_variance is not None and noise_variance <= 0):
         raise InputError("selection must not be negative, and noise_variance must be positive")
-    population = population_of(layout)
-    axis, frame = population.principal.directions(1)[0], population.x.frame
+    truth = layout.directions("pc", [1])
+    if layout.population and layout.population.x.frame:
+        truth = layout.population.x.in_columns(truth.T).T
     sparse = partial(sparse_directions, selection=selection, noise_variance=noise_variance)
-
-    def estimates(batch: Analysis) -> np.ndarray:
-        assert batch.data.full is not None
-        data = reflect(batch.data.full[0])[:, :-1] if layout.center else batch.data.full[0]
-        return np.array([sparse(x)[:, 0] for x in data])
-
-    return estimates, frame.axes(0, layout.d) @ axis if frame else axis
+    return lambda batch: np.array([sparse(x)[:, 0] for x in literal(batch).centred[0]]), truth
 
 
 cos_continuum, sin_continuum = cosine_and_sine(_continuum, Need.SMALL, looped=True)
-cos_dwd, sin_dwd = cosine_and_sine(_dwd, Need.SMALL, looped=True)
-cos_mean_difference, sin_mean_difference = cosine_and_sine(
-    _mean_difference, Need.SMALL, looped=True
-)
-cos_sparse_pc, sin_sparse_pc = cosine_and_sine(_sparse_pc, Need.FULL, looped=True)
+cos_dwd, sin_dwd = cosine_and_sine(_dwd, Need.SMALL, looped=True, revised=_weighs_classes)
+cos_mean_difference, sin_mean_difference = cosine_and_sine(_mean_difference, Need.SMALL)
+cos_sparse_pc, sin_sparse_pc = cosine_and_sine(_sparse_pc, Need.FULL, looped=True, real=True)

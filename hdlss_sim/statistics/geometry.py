@@ -3,20 +3,20 @@
 import numpy as np
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.models.decompositions.batches import adjoint, sum_of_squares
+from hdlss_sim.models.draw import Drawn
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import Analysis
 from hdlss_sim.statistics.covariance import power_sums
-from hdlss_sim.statistics.spectra import sum_of_squares
-from hdlss_sim.statistics.statistic import Measure, index, needs
+from hdlss_sim.statistics.statistic import Measure, has_row_scale, index, needs
 
 
 @needs(Need.SMALL)
 def distance(layout: Layout, i: float = 1, j: float = 2) -> Measure:
-    """The Euclidean distance between observations i and j."""
+    """The Euclidean distance between observations `i` and `j`."""
     first, second = index(i, layout.n, "n", "i") - 1, index(j, layout.n, "n", "j") - 1
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         x = batch.data.small[0]
         return np.sqrt(sum_of_squares(x[:, first] - x[:, second]))
 
@@ -25,19 +25,22 @@ def distance(layout: Layout, i: float = 1, j: float = 2) -> Measure:
 
 @needs(Need.SMALL, length=lambda layout: layout.n * (layout.n - 1) // 2)
 def distances(layout: Layout) -> Measure:
-    """All pairwise distances, as a vector in the order (1, 2), (1, 3), ..., (n - 1, n)."""
+    """The distances between all pairs of observations.
+
+    They are a vector in the order (1, 2), (1, 3), ..., (n - 1, n).
+    """
     if layout.n < 2:
         raise InputError("distances need two observations; raise n")
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         x = batch.data.small[0]
         gaps = (x[:, i + 1 :] - x[:, i : i + 1] for i in range(layout.n - 1))
-        return np.sqrt(np.hstack([np.square(gap, order="C").sum(axis=2) for gap in gaps]))
+        return np.sqrt(np.hstack([np.square(np.abs(gap), order="C").sum(axis=2) for gap in gaps]))
 
     return measure
 
 
-@needs(Need.SMALL)
+@needs(Need.SMALL, revised=has_row_scale)
 def dual_distance(layout: Layout) -> Measure:
     """The Frobenius distance of X X' / (population trace) from the identity.
 
@@ -45,8 +48,8 @@ def dual_distance(layout: Layout) -> Measure:
     """
     sums = power_sums(layout)
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         x = batch.data.centred[0]
-        return np.sqrt(sum_of_squares(x @ x.mT / sums()[0] - np.eye(layout.degrees)))
+        return np.sqrt(sum_of_squares(x @ adjoint(x) / sums()[0] - np.eye(layout.degrees)))
 
     return measure

@@ -4,9 +4,9 @@ import numpy as np
 
 from hdlss_sim import methods
 from hdlss_sim.errors import InputError
+from hdlss_sim.models.draw import Drawn, cross_rank
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import Analysis, cross_rank
 from hdlss_sim.statistics.statistic import Measure, index, needs, require_y
 
 
@@ -17,13 +17,13 @@ def _require_rows(layout: Layout, least: int) -> None:
         )
 
 
-@needs(Need.SMALL, looped=True)
+@needs(Need.SMALL, looped=True, real=True)
 def cca_pvalue(layout: Layout, k: float = 1) -> Measure:
     """The p-value of the sequential test that the k-th and later canonical correlations are 0."""
     _require_rows(layout, layout.d + require_y(layout) + layout.center)
     place = index(k, cross_rank(layout), "the number of roots, min(p, q)")
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         pairs = zip(*batch.data.small, strict=True)
         tests = (methods.cca_test(x, y, center=layout.center) for x, y in pairs)
         return np.array(
@@ -33,13 +33,13 @@ def cca_pvalue(layout: Layout, k: float = 1) -> Measure:
     return measure
 
 
-@needs(Need.SMALL, looped=True)
+@needs(Need.SMALL, looped=True, real=True)
 def linear_hypothesis_pvalue(layout: Layout) -> Measure:
     """The p-value of the test that all slopes are 0, when Y is regressed on X and an intercept."""
     _require_rows(layout, layout.d + require_y(layout) + 1)
     slopes, ones = np.eye(layout.d + 1)[1:], np.ones((layout.n, 1))
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         pairs = zip(*batch.data.small, strict=True)
         tests = (methods.linear_hypothesis_test(y, np.hstack([ones, x]), slopes) for x, y in pairs)
         return np.array([test.pvalue for test in tests])
@@ -55,7 +55,7 @@ def _blocks(layout: Layout, groups: int) -> np.ndarray:
     return np.arange(layout.n) * groups // layout.n if labels is None else (labels < 0).astype(int)
 
 
-@needs(Need.SMALL, looped=True)
+@needs(Need.SMALL, looped=True, real=True)
 def manova_pvalue(layout: Layout, groups: float = 2) -> Measure:
     """The p-value of MANOVA on X, between the model's classes or else consecutive equal groups."""
     if index(groups, layout.n, "n", "groups") < 2:
@@ -67,27 +67,27 @@ def manova_pvalue(layout: Layout, groups: float = 2) -> Measure:
     )
 
 
-@needs(Need.SMALL, looped=True)
+@needs(Need.SMALL, looped=True, real=True)
 def equal_covariance_pvalue(layout: Layout) -> Measure:
     """The two-sided p-value for equal covariances in the two classes, or the halves, of X."""
     first = _blocks(layout, 2) == 0
     if min(first.sum(), (~first).sum()) <= layout.d:
         raise InputError("each group needs more rows than X has columns; raise n")
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         tests = (methods.equal_covariance_test(x[first], x[~first]) for x in batch.data.small[0])
         return np.array([test.pvalue for test in tests])
 
     return measure
 
 
-@needs(Need.FULL, looped=True)
+@needs(Need.FULL, looped=True, real=True)
 def covariance_pvalue(layout: Layout, variance: float = 1) -> Measure:
     """The p-value of the test that the covariance of X is `variance` times the identity."""
     if variance <= 0:
         raise InputError(f"variance must be positive, not {variance:g}")
 
-    def measure(batch: Analysis) -> np.ndarray:
+    def measure(batch: Drawn) -> np.ndarray:
         assert batch.data.full is not None
         data = batch.data.full[0]
         tests = (methods.covariance_test(x, variance=variance, center=layout.center) for x in data)

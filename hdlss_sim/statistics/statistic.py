@@ -3,57 +3,106 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from hdlss_sim.errors import InputError
+from hdlss_sim.models.draw import Drawn
 from hdlss_sim.models.population import Layout
-from hdlss_sim.models.samplers.sampler import Need
-from hdlss_sim.statistics.analysis import Analysis
+from hdlss_sim.models.samplers.sampler import Need, Needs
 
 # A number for each replication, a row of numbers for each, or one constant for all.
-Measure = Callable[[Analysis], Any]
+Measure = Callable[[Drawn], np.ndarray | float]
 
 
 @dataclass(frozen=True)
 class Statistic:
-    """`bind(layout, *arguments)` refuses what is undefined there, or returns the Measure.
+    """`function(layout, *arguments)` refuses what is undefined there, or returns the Measure.
 
-    A `looped` statistic runs Python for each replication. `length` is that of a vector.
+    The other functions take the same arguments. `need` is what the sampler must offer, for the
+    argument k if there is one. A vector has a `length`, and leaves out some `zeros`. `revised`
+    says whether an earlier release stored other values under the same call. A `looped` statistic
+    runs Python for each replication, and a `real` one has no meaning for complex data.
     """
 
-    bind: Callable[..., Measure]
-    need: Need
+    function: Callable[..., Measure]
+    need: Need | Callable[..., Needs]
+    length: Callable[..., int] | None = None
+    zeros: Callable[..., int] = lambda *args, **kwargs: 0
+    revised: Callable[..., bool] = lambda *args, **kwargs: False
     looped: bool = False
-    length: Callable[[Layout], int] | None = None
+    real: bool = False
 
     @property
     def summary(self) -> str:
-        return (self.bind.__doc__ or "").split("\n")[0]
+        return (self.function.__doc__ or "").split("\n")[0]
 
-    @property
+    @cached_property
     def signature(self) -> inspect.Signature:
-        parameters = list(inspect.signature(self.bind).parameters.values())[1:]
-        return inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+        return inspect.Signature([p.replace(annotation=p.empty) for p in self._parameters])
 
     @property
     def usage(self) -> str:
-        return f"{self.bind.__name__}{self.signature}"
+        return f"{self.function.__name__}{self.signature}"
+
+    def bind(self, layout: Layout, *args: Any, **kwargs: Any) -> Measure:
+        if self.real and layout.is_complex:
+            raise InputError('this is defined for real data only; remove field = "complex"')
+        require_numbers(self.function, layout, *args, **kwargs)
+        return self.function(layout, *args, **kwargs)
+
+    def needs(self, layout: Layout | None, *args: Any, **kwargs: Any) -> Needs:
+        """For a user's model, whose layout may not be known, the whole sample is enough."""
+        if isinstance(self.need, Need):
+            return {self.need: int(self.signature.bind(*args, **kwargs).arguments.get("k", 1))}
+        return self.need(layout, *args, **kwargs) if layout else {Need.SMALL: 1}
+
+    def revision(self, layout: Layout | None, *args: Any, **kwargs: Any) -> int:
+        return 1 + bool(layout and self.revised(layout, *args, **kwargs))
+
+    @cached_property
+    def _parameters(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(self.function).parameters.values())[1:]
 
 
-def needs(need: Need, **options: Any) -> Callable[[Callable[..., Measure]], Statistic]:
-    return lambda bind: Statistic(bind, need, **options)
+def needs(
+    need: Need | Callable[..., Needs], **options: Any
+) -> Callable[[Callable[..., Measure]], Statistic]:
+    return lambda function: Statistic(function, need, **options)
 
 
-def index(k: float, most: int, what: str, name: str = "k") -> int:
-    """`k` as a whole number from 1 to `most`, where `what` says what `most` is."""
-    if k < 1 or not float(k).is_integer():
-        raise InputError(f"{name} counts from 1, and must be a whole number; not {k:g}")
+def require_numbers(function: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
+    """Refuse a list or a text for each parameter that is declared as a number."""
+    signature = inspect.signature(function)
+    for name, value in signature.bind(*args, **kwargs).arguments.items():
+        numeric = signature.parameters[name].annotation in (float, float | None)
+        if numeric and not isinstance(value, Real):
+            raise InputError(f"{name} must be one number, not {value!r:.60}")
+
+
+def index(k: float, most: int, what: str, name: str = "k", least: int = 1) -> int:
+    """`k` as a whole number from `least` to `most`, where `what` says what `most` is."""
+    if k < least or not float(k).is_integer():
+        raise InputError(f"{name} counts from {least}, and must be a whole number; not {k:g}")
     if k > most:
         raise InputError(f"{name} = {k:g} is beyond {what}, which is {most}; lower {name}")
     return int(k)
+
+
+def skipped(skip: float, count: int) -> int:
+    """How many of `count` values to leave out; one must remain."""
+    return index(skip, count - 1, "the number of values less one", "skip", least=0)
 
 
 def require_y(layout: Layout) -> int:
     if layout.d_y is None:
         raise InputError("this model has no Y; use a model that has, or a statistic of X alone")
     return layout.d_y
+
+
+def has_row_scale(layout: Layout, *args: Any, **kwargs: Any) -> bool:
+    """Release 0.1.0 left the scaling of the rows out of the population's statistics."""
+    return bool(layout.population and layout.population.rows.scale)

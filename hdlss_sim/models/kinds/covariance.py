@@ -7,7 +7,8 @@ from hdlss_sim.models.autoregression import Autoregression
 from hdlss_sim.models.frames import Axis
 from hdlss_sim.models.model import NumberRows, Numbers
 from hdlss_sim.models.noise import Levels, OfIndex, Profile
-from hdlss_sim.models.population import Population, Rows, Side, require_few_signals
+from hdlss_sim.models.population import Population, Rows
+from hdlss_sim.models.side import Side, require_few_signals
 
 MAX_AUTOCORRELATION = 0.999
 
@@ -36,6 +37,16 @@ def covariance(
     else:
         side = _profiled(d, spikes, spectrum, rows.n)
     return Population(rows, side)
+
+
+def widened(side: Side, signals: int) -> Side:
+    """The same independent columns, of which the first `signals` or more count as signal."""
+    if (more := signals - side.signals) <= 0:
+        return side
+    assert isinstance(side.noise, Levels | Profile)
+    require_few_signals(signals)
+    deviations = np.append(np.diagonal(side.factor), np.sqrt(side.noise.variances(0, more)))
+    return Side(np.diag(deviations), side.noise.after(more))
 
 
 def spike_factor(spikes: Numbers, d: int) -> np.ndarray:

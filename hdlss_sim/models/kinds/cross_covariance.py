@@ -7,7 +7,8 @@ from hdlss_sim.methods.factorization import jacobi_svd
 from hdlss_sim.models.frames import Axis, Frame
 from hdlss_sim.models.model import NumberRows
 from hdlss_sim.models.noise import Levels
-from hdlss_sim.models.population import Population, Rows, Side, require_few_signals
+from hdlss_sim.models.population import Population, Rows
+from hdlss_sim.models.side import Side, require_few_signals
 
 
 def paired(

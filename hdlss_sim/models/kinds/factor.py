@@ -5,7 +5,8 @@ import numpy as np
 from hdlss_sim.errors import InputError
 from hdlss_sim.models.frames import Axis
 from hdlss_sim.models.noise import Levels, OfIndex
-from hdlss_sim.models.population import Population, Rows, Side
+from hdlss_sim.models.population import Population, Rows
+from hdlss_sim.models.side import Side
 
 
 def factor_model(rows: Rows, d: int, norm: float, loadings: float | OfIndex = 1) -> Population:

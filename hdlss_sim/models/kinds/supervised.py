@@ -1,42 +1,63 @@
 """Models with a response or class labels, and a true direction for a method to estimate."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from hdlss_sim.errors import InputError
-from hdlss_sim.models.kinds.covariance import spike_factor
-from hdlss_sim.models.model import Numbers
+from hdlss_sim.errors import InputError, located
+from hdlss_sim.models.kinds.alignment import aligned
+from hdlss_sim.models.kinds.covariance import covariance
+from hdlss_sim.models.model import PerColumn
 from hdlss_sim.models.noise import Levels
-from hdlss_sim.models.population import Population, Rows, Side
+from hdlss_sim.models.population import Population, Rows
+from hdlss_sim.models.side import MAX_DEVIATION, Side
 
 MAX_LABELS = 10**7
 
 
-def regression(
-    rows: Rows, d: int, coefficients: Numbers, spikes: Numbers = (), error_sd: float = 1
-) -> Population:
-    """Spiked X, and y = X b + error, where b has the given leading coefficients and then zeros."""
+def regression(rows: Rows, coefficients: PerColumn, error_sd: float = 1, **keys: Any) -> Population:
+    """X with a given covariance, and the response y = X b + error."""
     if error_sd < 0:
         raise InputError(f"error_sd must not be negative, not {error_sd:g}")
-    if not coefficients:
-        raise InputError("coefficients is empty; give at least one, which may be 0")
-    signals = max(len(spikes), len(coefficients))
-    factor = spike_factor(spikes + (1.0,) * (signals - len(spikes)), d)
-    b = np.pad(coefficients, (0, signals - len(coefficients)))
-    x = Side(np.pad(factor, ((0, 0), (0, 1))), Levels.flat(d - signals))
-    y = Side(np.append(b @ factor, error_sd)[None], Levels.flat(0))
-    return Population(rows, x, y, target=b)
+    x, b = _with_direction(rows, keys, "coefficients", coefficients)
+    y = Side(np.append(b @ x.factor, error_sd)[None], Levels.flat(0))
+    return Population(rows, replace(x, factor=np.pad(x.factor, ((0, 0), (0, 1)))), y, target=b)
 
 
 def two_class(
-    rows: Rows, d: int, separation: float, positives: int | None = None, spikes: Numbers = ()
+    rows: Rows,
+    separation: float | None = None,
+    shift: PerColumn | None = None,
+    positives: int | None = None,
+    variance_ratio: float = 1,
+    **keys: Any,
 ) -> Population:
-    """Two classes whose means lie `separation` apart along the first coordinate; y is +1 or -1."""
+    """Two classes, labelled +1 and -1, with a given covariance and difference of the means."""
     positives = positives or rows.n // 2
     if not 0 < positives < rows.n <= MAX_LABELS:
         raise InputError(f"each class needs an observation, and n at most {MAX_LABELS:,}")
-    if not 0 <= separation < 1e70:
-        raise InputError(f"separation must be between 0 and 1e70, not {separation:g}")
-    factor = spike_factor(spikes or (1.0,), d)
+    if separation is None and shift is None:
+        raise InputError("separation is missing; give it, or give the means' difference as shift")
+    if not 1e-12 <= variance_ratio <= 1e12:
+        raise InputError(f"variance_ratio must be between 1e-12 and 1e12, not {variance_ratio:g}")
+    x, difference = _with_direction(rows, keys, "shift", (1.0,) if shift is None else shift)
+    length = float(np.linalg.norm(difference))
+    if separation is not None:
+        if not length:
+            raise InputError("shift is 0 everywhere, so it gives the separation no direction")
+        difference, length = difference / length * separation, separation
+    if not 0 <= length < MAX_DEVIATION:
+        raise InputError(f"the separation must be between 0 and 1e70, not {length:g}")
     labels = np.where(np.arange(rows.n) < positives, 1.0, -1.0)
-    x = Side(factor, Levels.flat(d - len(factor)))
-    return Population(rows, x, target=np.eye(len(factor))[0], labels=labels, shift=separation / 2)
+    return Population(rows, x, target=difference, labels=labels, variance_ratio=variance_ratio)
+
+
+def _with_direction(
+    rows: Rows, keys: dict[str, Any], name: str, vector: PerColumn
+) -> tuple[Side, np.ndarray]:
+    side = covariance(rows, **keys).x
+    if keys["steps"] and (np.diff([v for v, _ in keys["steps"]] + [keys["spectrum"]]) > 0).any():
+        raise InputError("the variances of steps must fall towards spectrum; put the largest first")
+    with located(name):
+        return aligned(side, vector, gaussian=rows.gaussian)

@@ -1,0 +1,51 @@
+"""Yata and Aoshima's two estimators of a spike, which remove the bias that the noise causes."""
+
+import math
+
+import numpy as np
+
+from hdlss_sim.models.decompositions.batches import adjoint
+from hdlss_sim.models.decompositions.singular import Decomposition
+from hdlss_sim.models.draw import Drawn, rank, reflect
+from hdlss_sim.models.population import Layout
+from hdlss_sim.models.samplers.sampler import Need
+from hdlss_sim.statistics.covariance import needs_later
+from hdlss_sim.statistics.statistic import Measure, index, needs
+
+
+@needs(lambda layout, k=1: needs_later(layout, k))
+def noise_reduced_eigenvalue(layout: Layout, k: float = 1) -> Measure:
+    """The k-th noise-reduced eigenvalue.
+
+    It is the k-th eigenvalue less the sum of the later ones over m - k, for m degrees of freedom.
+    """
+    place = index(k, rank(layout) - 1, "the last eigenvalue that has later ones")
+    later = layout.degrees - place
+    return lambda batch: batch.eigenvalues.value(place) - batch.eigenvalues.total(place) / later
+
+
+@needs(Need.SMALL)
+def cross_data_eigenvalue(layout: Layout, k: float = 1) -> Measure:
+    """The k-th eigenvalue by the cross-data-matrix method.
+
+    It is the k-th singular value of X1 X2' / sqrt(n1 n2), for the first and second halves of the
+    rows. With centring, each half loses its own mean, so that the two stay independent.
+    """
+    first, second = layout.n - layout.n // 2, layout.n // 2
+    count = max(min(second - layout.center, layout.d), 0)
+    place = index(k, count, "the rank of the product of the halves")
+
+    def measure(batch: Drawn) -> np.ndarray:
+        x = batch.data.small[0]
+        if place > 1:
+            x = np.take_along_axis(x, np.argsort(-np.abs(x).max(axis=1))[:, None], axis=2)
+        halves = np.split(x, [first], axis=1)
+        if layout.center:
+            halves = [reflect(half - half[:, :1])[:, :-1] for half in halves]
+        if place > 1:
+            # Each large column goes into a single row, or it would swamp the later values.
+            halves = [np.asarray(np.linalg.qr(half, mode="r")) for half in halves]
+        product = Decomposition(halves[0] @ adjoint(halves[1]), count)
+        return product.value(place) / math.sqrt(first * second)
+
+    return measure

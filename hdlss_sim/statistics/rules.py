@@ -1,0 +1,130 @@
+"""The built-in methods as linear rules, fitted to a batch of training samples."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.models.decompositions.batches import times
+from hdlss_sim.models.draw import reflect
+from hdlss_sim.models.population import Layout
+from hdlss_sim.statistics.statistic import index, require_numbers
+
+# The weights (replications, columns) and the intercepts of the rule x'w + c.
+Linear = tuple[np.ndarray, np.ndarray]
+# From x (replications, n, columns) and y (replications, n).
+Fit = Callable[[np.ndarray, np.ndarray], Linear]
+
+# Normal equations lose a digit for each power of ten between the columns' squared lengths.
+_SPREAD = 1e4
+
+
+def linear_rule(layout: Layout, method: object, options: dict[str, Any]) -> Fit:
+    rules: dict[str, Callable[..., Fit]] = {"continuum": _continuum, "ridge": _ridge}
+    classifiers: dict[str, Callable[..., Fit]] = {"mean_difference": _centroid, "dwd": _dwd}
+    if layout.require_population().labels is not None:
+        rules |= classifiers
+    elif method in classifiers:
+        raise InputError(f"'{method}' is a classifier; use 'ridge' or 'continuum' for a response")
+    if not isinstance(method, str) or method not in rules:
+        raise InputError(
+            f"unknown method {method!r:.60}. {suggestion(str(method), rules)} A function that "
+            "returns a scikit-learn estimator is named under [functions]"
+        )
+    try:
+        require_numbers(rules[method], layout, **options)
+    except TypeError as error:
+        takes = ", ".join([*inspect.signature(rules[method]).parameters][1:]) or "no parameter"
+        raise InputError(f"'{method}': {error}; it takes {takes}") from None
+    return rules[method](layout, **options)
+
+
+def stacked(rules: Iterable[tuple[np.ndarray, float]]) -> Linear:
+    weights, intercepts = zip(*rules, strict=True)
+    return np.array(weights), np.array(intercepts)
+
+
+def mean_difference(x: np.ndarray, labels: np.ndarray) -> Linear:
+    """The hyperplane that bisects the class means; NaN where they coincide."""
+    shares = np.stack([labels > 0, labels < 0], axis=1)
+    upper, lower = (shares / shares.sum(axis=2, keepdims=True) @ x).transpose(1, 0, 2)
+    weights = (upper - lower) / np.linalg.norm(upper - lower, axis=1, keepdims=True)
+    return weights, -np.sum(weights * (upper + lower), axis=1) / 2
+
+
+def _centroid(layout: Layout) -> Fit:
+    return mean_difference
+
+
+def _dwd(layout: Layout, penalty: float | None = None, balanced: float = True) -> Fit:
+    from hdlss_sim.methods.discrimination import fit_dwd
+
+    if penalty is not None and not 0 < penalty < np.inf:
+        raise InputError(f"penalty must be positive, not {penalty:g}")
+    return lambda xs, ys: stacked(
+        fit_dwd(x, y, penalty, "balanced" if balanced else None)[0]
+        for x, y in zip(xs, ys, strict=True)
+    )
+
+
+def _continuum(layout: Layout, alpha: float, n_components: float = 1) -> Fit:
+    from hdlss_sim.methods.continuum import fit_continuum, fit_pls
+    from hdlss_sim.methods.span import span_of
+
+    if not 0 <= alpha <= 1:
+        raise InputError(f"alpha must be between 0 and 1, not {alpha:g}")
+    count = index(n_components, min(layout.degrees, layout.d), "the rank of X", "n_components")
+
+    def slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        fit = fit_pls(x, y, count) if alpha == 0.5 else None
+        return (fit or fit_continuum(span_of(x, center=False), y, alpha, count)).coefficients
+
+    return _with_intercept(layout, lambda xs, ys: np.array([*map(slopes, xs, ys)]))
+
+
+def _ridge(layout: Layout, penalty: float = 0) -> Fit:
+    """Minimises |y - X w|^2 / n + penalty |w|^2; at 0, the least-squares fit of least norm."""
+    from hdlss_sim.methods.span import span_of
+
+    if not 0 <= penalty < np.inf:
+        raise InputError(f"penalty must be 0 or more, not {penalty:g}")
+    shift, discrete = layout.n * penalty, layout.require_population().rows.entries.discrete
+
+    def carefully(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        span = span_of(x, center=False)
+        return span.expand(y @ span.left / (span.singular + shift / span.singular))
+
+    def slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        lengths = np.sort(np.einsum("rij,rij->rj", x, x))[:, ::-1]
+        # Bartlett's last columns are short by chance alone, so the middle one is the measure.
+        hard = discrete | (lengths[:, 0] > _SPREAD * lengths[:, min(x.shape[1:]) // 2])
+        weights = np.empty((len(x), x.shape[2]))
+        for i in np.flatnonzero(hard):
+            weights[i] = carefully(x[i], y[i])
+        easy = ~hard if hard.any() else slice(None)
+        weights[easy] = _by_normal_equations(x[easy], y[easy], shift)
+        return weights
+
+    return _with_intercept(layout, slopes)
+
+
+def _by_normal_equations(x: np.ndarray, y: np.ndarray, shift: float) -> np.ndarray:
+    wide = x.shape[2] > x.shape[1]
+    gram = x @ x.mT if wide else x.mT @ x
+    np.einsum("rii->ri", gram)[:] += shift
+    solution = np.linalg.solve(gram, (y if wide else times(x.mT, y))[:, :, None])[:, :, 0]
+    return times(x.mT, solution) if wide else solution
+
+
+def _with_intercept(layout: Layout, slopes: Callable[..., np.ndarray]) -> Fit:
+    """The rule has an intercept exactly if the model is centred."""
+
+    def fit(x: np.ndarray, y: np.ndarray) -> Linear:
+        if not layout.center:
+            return slopes(x, y), np.zeros(len(x))
+        weights = slopes(reflect(x)[:, :-1], reflect(y[:, :, None])[:, :-1, 0])
+        return weights, np.mean(y - times(x, weights), axis=1)
+
+    return fit

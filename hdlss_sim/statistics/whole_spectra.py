@@ -1,0 +1,60 @@
+"""All the eigenvalues, singular values or roots that are not zero, as a descending vector."""
+
+from collections.abc import Callable
+
+from hdlss_sim.errors import InputError
+from hdlss_sim.models.draw import cross_rank, rank
+from hdlss_sim.models.population import Layout
+from hdlss_sim.models.samplers.sampler import Need
+from hdlss_sim.statistics.canonical import roots_at_one
+from hdlss_sim.statistics.statistic import Measure, Statistic, needs, require_y, skipped
+
+
+def _length(count: Callable[[Layout], int]) -> Callable[..., int]:
+    return lambda layout, skip=0: count(layout) - int(skip)
+
+
+def _zeros(count: Callable[[Layout], int]) -> Callable[..., int]:
+    return lambda layout, skip=0: layout.d - count(layout)
+
+
+@needs(Need.EIGENVALUES, length=_length(rank), zeros=_zeros(rank))
+def eigenvalues(layout: Layout, skip: float = 0) -> Measure:
+    """The non-zero eigenvalues of the sample covariance."""
+    start = skipped(skip, rank(layout))
+    return lambda batch: batch.eigenvalues.values[:, start:]
+
+
+@needs(Need.SMALL, length=_length(cross_rank))
+def singular_values(layout: Layout, skip: float = 0) -> Measure:
+    """The non-zero singular values of the sample cross-covariance."""
+    require_y(layout)
+    start = skipped(skip, cross_rank(layout))
+    return lambda batch: batch.cross.values[:, start:] / layout.n
+
+
+@needs(Need.ROOTS, length=_length(cross_rank), zeros=_zeros(cross_rank))
+def roots(layout: Layout, skip: float = 0) -> Measure:
+    """The non-zero squared sample canonical correlations."""
+    roots_at_one(layout)
+    start = skipped(skip, cross_rank(layout))
+    return lambda batch: batch.canonical.values[:, start:]
+
+
+def _meant(layout: Layout) -> Statistic:
+    return roots if layout.population and layout.population.canonical else eigenvalues
+
+
+def _count(layout: Layout) -> int:
+    return cross_rank(layout) if _meant(layout) is roots else rank(layout)
+
+
+@needs(lambda layout: _meant(layout).needs(layout), length=_length(_count), zeros=_zeros(_count))
+def spectrum(layout: Layout) -> Measure:
+    """The non-zero roots of a double Wishart model, or else the non-zero eigenvalues."""
+    if layout.d_y is not None and not layout.flat_y and _meant(layout) is eigenvalues:
+        raise InputError(
+            "with an X and a Y this is ambiguous; write singular_values() for the "
+            "cross-covariance, eigenvalues() for the covariance of X, or roots()"
+        )
+    return _meant(layout).bind(layout)
