@@ -16,12 +16,18 @@ def _entries(value: Any) -> Any:
     return [it if isinstance(it, dict | Item) else {"value": it} for it in _listed(value)]
 
 
+def _labelled(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"theory": value}
+
+
 Label = Annotated[str, Field(max_length=300)]
 Caption = Annotated[str, Field(max_length=3000)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Scale = Literal["linear", "log"]
 Limits = Annotated[list[float], Field(min_length=2, max_length=2)]
+Formulas = Annotated[dict[Label, FormulaText], Field(max_length=20)]
+References = Annotated[dict[Label, FormulaText], BeforeValidator(_labelled)]
 
 
 class Summarised(Section):
@@ -33,6 +39,9 @@ class Summarised(Section):
     target: FormulaText | None = None
     level: Probability | None = None
     probability: Probability | None = None
+    null: FormulaText | None = None
+    rejects: Literal["large", "small"] | None = None
+    spread: Literal["se", "sd"] | None = None
     label: Label | None = None
 
     @model_validator(mode="after")
@@ -46,6 +55,8 @@ class Item(Summarised):
     """One item of `values`: a line of a figure, or a column of a table."""
 
     digits: Whole | None = Field(default=None, ge=0, le=15)
+    reference: References = {}
+    law: FormulaText | None = None
 
     @model_validator(mode="after")
     def _some_source(self) -> Self:
@@ -64,26 +75,43 @@ class Display(Summarised):
     title: Label = ""
     caption: Caption = ""
     labels: dict[str, Label] = {}
+    reach: float | None = None
+    along: str | None = None
 
     @model_validator(mode="after")
     def _something_to_show(self) -> Self:
         if bool(self.values) == (self.value is not None or self.check is not None):
             raise InputError("give exactly one of 'check', 'value' and 'values'")
+        if self.along is not None and self.reach is None:
+            raise InputError("'along' needs 'reach': the level to be reached, as in reach = 0.8")
         return self
 
 
 class Table(Display):
     digits: Whole | None = Field(default=None, ge=0, le=15)
 
+    @model_validator(mode="after")
+    def _keys_fit_a_table(self) -> Self:
+        if self.reach is not None and self.along is None:
+            raise InputError("""in a table 'reach' needs 'along', as in along = "n\"""")
+        if any(item.law for item in self.values):
+            raise InputError("an item of a table has no key 'law'; remove it")
+        return self
 
-_SUMMARY_KEYS = {"summary", "target", "level", "probability"}
-_LAW_KEYS = {"law", "let", "law_label", "compare", "compare_label"}
-_CURVE_KEYS = _SUMMARY_KEYS | {"values", "x", "lines", "xscale", "yscale", "reference"}
+
+_SUMMARY_KEYS = {"summary", "target", "level", "probability", "null", "rejects", "reach", "along"}
+_LAW_KEYS = {"law", "let", "law_label", "compare", "compare_label", "marks"}
+_OVERLAY_KEYS = {"values", "lines", "marks"}
+_BOX_KEYS = _OVERLAY_KEYS | {"x", "yscale", "reference"}
+_CURVE_KEYS = _SUMMARY_KEYS | _BOX_KEYS | {"xscale", "xmarks", "join", "spread"}
 KEYS_OF_KIND = {
     "qq": _LAW_KEYS | {"envelope", "band", "detrend"},
-    "histogram": _LAW_KEYS | {"bins"},
-    "spectrum": _LAW_KEYS | {"bins"},
-    "scree": {"count", "threshold", "level", "yscale"},
+    "histogram": _LAW_KEYS | _OVERLAY_KEYS | {"bins"},
+    "spectrum": _LAW_KEYS | _OVERLAY_KEYS | {"bins"},
+    "ecdf": _LAW_KEYS | _OVERLAY_KEYS | {"xscale"},
+    "box": _BOX_KEYS,
+    "scatter": _OVERLAY_KEYS | {"xscale", "yscale", "xmarks", "reference"},
+    "scree": {"count", "threshold", "level", "yscale", "marks"},
     "convergence": _CURVE_KEYS | {"rate"},
     "curve": _CURVE_KEYS | {"detrend"},
     "power": _CURVE_KEYS,
@@ -118,7 +146,10 @@ class Figure(Display):
     lines: Names = []
     xscale: Scale | None = None
     yscale: Scale | None = None
-    reference: dict[Label, FormulaText] = {}
+    reference: References = {}
+    marks: Formulas = {}
+    xmarks: Formulas = {}
+    join: bool | None = None
     rate: bool = True
     boundaries: dict[Label, FormulaText] = {}
     zlim: Limits | None = None
@@ -160,4 +191,9 @@ class Figure(Display):
                     f"a '{self.kind}' figure has no key '{key}'; remove it, or choose one of the "
                     f"kinds that have it: {', '.join(kinds)}"
                 )
+        for key in sorted({key for item in self.values for key in item.model_fields_set}):
+            if key not in KEYS_OF_KIND[self.kind] | {"value", "check", "label", "digits"}:
+                raise InputError(f"an item of a '{self.kind}' figure has no key '{key}'; remove it")
+        if self.kind == "scatter" and len(self.values) != 2:
+            raise InputError("""a scatter plot needs two 'values', as in values = ["a", "b"]""")
         return self

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def groups(cells: Iterable[Cell], names: Sequence[str]) -> dict[tuple[Scalar, ..
 
 
 def key(cell: Cell, names: Sequence[str]) -> tuple[Scalar, ...]:
-    return tuple(cell.parameters[name] for name in names)
+    return tuple(cell.shown(name) for name in names)
 
 
 def levels(cells: Sequence[Cell], names: Sequence[str]) -> list[list[str]]:
@@ -63,6 +64,12 @@ def _in_own_order(cells: Sequence[Cell], names: Sequence[str]) -> list[list[Cell
 
 def varying(cells: Sequence[Cell]) -> list[str]:
     return [name for name in cells[0].swept if len(groups(cells, [name])) > 1]
+
+
+def steady(cells: Sequence[Cell]) -> dict[str, Any]:
+    """The parameters that have one value in all of these cells."""
+    first = cells[0].parameters
+    return {k: v for k, v in first.items() if all(cell.parameters.get(k) == v for cell in cells)}
 
 
 def separating(

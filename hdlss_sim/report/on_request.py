@@ -12,8 +12,8 @@ from hdlss_sim.checks.judging.values import experiment_of
 from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.experiment.report_schema import Figure, Table
 from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.report.estimation import Study
 from hdlss_sim.report.figures.defaults import all_figures
-from hdlss_sim.report.quantities import Study
 from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.tables.typeset import Typeset
 from hdlss_sim.report.validation import validate_display

@@ -1,68 +1,42 @@
-"""The numbers of curves, maps and tables: one estimate, with its uncertainty, in each cell."""
-
-from __future__ import annotations
+"""What a figure or table asks for: its cells, its quantities, and what they are called."""
 
 import ast
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
 
-from hdlss_sim import checks
-from hdlss_sim.checks.estimates import Estimate
-from hdlss_sim.checks.judging.structure import Structure
-from hdlss_sim.checks.judging.summaries import cell_table, estimates
-from hdlss_sim.checks.judging.values import select, vectors_in
-from hdlss_sim.checks.results import CellResult, CheckResult
-from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.checks.estimates import SUMMARIES as OF_ONE_SAMPLE
+from hdlss_sim.checks.judging.values import select
+from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.report_schema import Display, Item
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.formulas.evaluation import evaluate, parse
-from hdlss_sim.report.text.markup import for_figure, for_plain
-from hdlss_sim.report.text.naming import Naming, counted
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import xarray as xr
+from hdlss_sim.formulas.evaluation import parse
+from hdlss_sim.report.arrangement import groups, is_numeric, key, steady
+from hdlss_sim.report.text.markup import for_figure
+from hdlss_sim.report.text.naming import CASE_LABEL, Naming, capital
 
 CHECK_SUMMARIES = ("distance", "p_value", "verdict")
-_WORDS = {"sd": "SD", "mse": "MSE", "rmse": "RMSE", "p_value": "p-value"}
-
-
-@dataclass(frozen=True)
-class Study:
-    """What a report is made from. Without `given` results, checks are judged when first needed."""
-
-    data: xr.Dataset
-    experiment: Experiment
-    given: Mapping[str, CheckResult] | None = None
-
-    @cached_property
-    def results(self) -> Mapping[str, CheckResult]:
-        return checks.judge(self.data, self.experiment) if self.given is None else self.given
-
-    @cached_property
-    def vectors(self) -> dict[str, bool]:
-        return vectors_in(self.data)
-
-    def judged(self, quantity: Quantity) -> dict[tuple[int, ...], CellResult]:
-        """The results behind a quantity that is a check's distance; nothing for any other."""
-        if quantity.check is None or quantity.summary != "distance":
-            return {}
-        return {it.cell.index: it for it in self.results[quantity.check].cells}
-
-    def is_constant(self, quantity: Quantity) -> bool:
-        """Whether nothing in it is random, though it may have been recorded."""
-        value = quantity.value
-        return value is not None and Structure(value, self.experiment, self.vectors).constant
+# Each summary of a formula, and the keys that it cannot do without.
+SUMMARIES = {name: [it] if it else [] for name, it in OF_ONE_SAMPLE.items()} | {
+    "relative_bias": ["target"],
+    "size_adjusted_power": ["level", "null", "rejects"],
+}
+OPTIONS = ("target", "level", "probability", "null", "rejects", "spread")
+_WORDS = {
+    "sd": "SD", "mse": "MSE", "rmse": "RMSE", "p_value": "p-value",
+    "size_adjusted_power": "size-adjusted power",
+}  # fmt: skip
+Records = Mapping[str, bool]
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """One summary of a formula, or of a check."""
+    """One summary of a formula, or of a check. `reference` holds labels and formulas of theory.
+
+    With `along`, it is the value of that parameter at which the summary comes to `reach`, among
+    the cells of `where`.
+    """
 
     value: str | None = None
     check: str | None = None
@@ -70,17 +44,24 @@ class Quantity:
     target: str | None = None
     level: float | None = None
     probability: float | None = None
+    null: str | None = None
+    rejects: str | None = None
+    spread: str | None = None
     label: str | None = None
     digits: int | None = None
+    reference: tuple[tuple[str, str], ...] = ()
+    reach: float | None = None
+    along: str | None = None
+    where: str | None = None
 
-    def is_exact(self, records: Mapping[str, bool]) -> bool:
+    def is_exact(self, records: Records) -> bool:
         """Whether it is a formula of parameters alone, with nothing simulated in it."""
         return self.value is not None and not parse(self.value).names & records.keys()
 
     def subject(self, naming: Naming) -> str:
         if self.label is not None:
             return for_figure(self.label)
-        return naming.of(self.value or self.check or "")
+        return naming.of(self.value) if self.value else naming.words(str(self.check))
 
     def measure(self) -> str:
         if self.summary == "mean" and isinstance(
@@ -92,32 +73,20 @@ class Quantity:
         return _WORDS.get(self.summary, self.summary.replace("_", " "))
 
 
-class CellEstimate(NamedTuple):
-    """A quantity in one cell. `lower` and `upper` are its 95% interval."""
-
-    cell: Cell
-    estimate: float
-    standard_error: float
-    lower: float
-    upper: float
-    replications: int = 0
-    failed: int = 0
-
-    @classmethod
-    def of(cls, cell: Cell, it: Estimate) -> CellEstimate:
-        return cls(cell, it.value, it.error, it.lower, it.upper, it.count, it.failed)
-
-
 def named_check(experiment: Experiment, name: str) -> Check:
     if name not in experiment.checks:
         raise InputError(f"there is no check '{name}'. {suggestion(name, experiment.checks)}")
     return experiment.checks[name]
 
 
+def items_of(display: Display) -> list[Item]:
+    return display.values or [Item(value=display.value, check=display.check, label=display.label)]
+
+
 def cells_of(display: Display, experiment: Experiment) -> list[Cell]:
     """The cells that `where` selects, less those in which none of the named checks applies."""
     cells = select(experiment.design, display.where)
-    names = [entry.check for entry in display.values] or [display.check]
+    names = [item.check for item in items_of(display)]
     checked = [named_check(experiment, name) for name in names if name is not None]
     if len(checked) < len(names):
         return cells
@@ -127,35 +96,84 @@ def cells_of(display: Display, experiment: Experiment) -> list[Cell]:
     return cells
 
 
+def placed_cells(display: Display, experiment: Experiment) -> list[Cell]:
+    """As `cells_of`; but with `along`, one cell without that name stands for each whole curve."""
+    cells, along = cells_of(display, experiment), display.along
+    if along is None:
+        return cells
+    if along not in cells[0].parameters or not is_numeric(cells[0], along):
+        hint = suggestion(along, cells[0].swept)
+        raise InputError(f"along: '{along}' is not a numeric parameter. {hint}")
+    with located("along"):
+        moving = experiment.design.moving(along, cells)
+    others = [name for name in cells[0].swept if name not in moving]
+    curves = groups(cells, others).values()
+    for own in curves:
+        if len(groups(own, [along])) < max(len(own), 2):
+            raise InputError(
+                f"along: a curve needs two values of '{along}' or more, each in one cell, and "
+                f"that through {own[0].label} has not; sweep '{along}' by itself"
+            )
+    kept = set.intersection(*(set(steady(own)) for own in curves))
+    return [
+        replace(
+            first,
+            swept={name: first.swept[name] for name in others},
+            parameters={name: it for name, it in first.parameters.items() if name in kept},
+        )
+        for first, *_ in curves
+    ]
+
+
+def null_cells(quantity: Quantity, experiment: Experiment, cells: Sequence[Cell]) -> list[Cell]:
+    """For each cell, the null cell that differs from it only in the names that `null` uses."""
+    formula = str(quantity.null)
+    sources = experiment.design.sources
+    free = {CASE_LABEL}.union(*(sources.get(name, {name}) for name in parse(formula).names))
+    others = [name for name in cells[0].swept if name not in free]
+    with located("null"):
+        nulls = groups(select(experiment.design, formula), others)
+    for cell in cells:
+        if (count := len(nulls.get(key(cell, others), []))) != 1:
+            raise InputError(
+                f"null: {formula!r} must choose one cell that is otherwise like {cell.label}, but "
+                f'it chooses {count}; name the swept values of the null, as in "rho == 0"'
+            )
+    return [nulls[key(cell, others)][0] for cell in cells]
+
+
 def quantities(
     display: Display, *, summary: str = "mean", of_check: Sequence[str] = ("distance",)
 ) -> list[Quantity]:
-    """Each of the display's values under each of its summaries. An entry's own keys win."""
+    """Each of the display's values under each of its summaries. An item's own keys win."""
     found = []
-    for entry in display.values or [Item(value=display.value, check=display.check)]:
-        inherited = [it for it in display.summary if (it in CHECK_SUMMARIES) == bool(entry.check)]
-        options = {
-            key: getattr(display if getattr(entry, key) is None else entry, key, None)
-            for key in ("target", "level", "probability", "digits")
+    shared = {"reach": display.reach, "along": display.along, "where": display.where}
+    for item in items_of(display):
+        inherited = [it for it in display.summary if (it in CHECK_SUMMARIES) == bool(item.check)]
+        options = shared | {
+            name: getattr(display if getattr(item, name) is None else item, name, None)
+            for name in (*OPTIONS, "digits")
         }
-        label = entry.label if display.values else display.label
-        found += [
-            Quantity(entry.value, entry.check, name, label=label, **options)
-            for name in entry.summary or inherited or (of_check if entry.check else [summary])
-        ]
-    return found
+        first, *more = (
+            Quantity(item.value, item.check, name, label=item.label, **options)  # type: ignore[arg-type]
+            for name in item.summary or inherited or (of_check if item.check else [summary])
+        )
+        found += [replace(first, reference=tuple(item.reference.items())), *more]
+    return [
+        it if it.summary.endswith(("mean", "bias")) else replace(it, spread=None) for it in found
+    ]
 
 
-def settled(found: Sequence[Quantity], records: Mapping[str, bool]) -> list[Quantity]:
+def settled(found: Sequence[Quantity], records: Records) -> list[Quantity]:
     """An exact value has no summaries, so it stands once."""
     plain = [
-        Quantity(it.value, label=it.label, digits=it.digits) if it.is_exact(records) else it
+        replace(it, summary="mean", **dict.fromkeys(OPTIONS)) if it.is_exact(records) else it  # type: ignore[arg-type]
         for it in found
     ]
     return list(dict.fromkeys(plain))
 
 
-def headings(found: Sequence[Quantity], naming: Naming, records: Mapping[str, bool]) -> list[str]:
+def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> list[str]:
     """The shortest names that tell the quantities apart."""
     subjects = [it.subject(naming) for it in found]
     measures = {it.measure() for it in found if not it.is_exact(records)}
@@ -164,7 +182,9 @@ def headings(found: Sequence[Quantity], naming: Naming, records: Mapping[str, bo
         named = quantity.label is not None and subjects.count(subject) == 1
         if named or quantity.is_exact(records) or (len(measures) == 1 and len(found) > 1):
             return subject
-        measure = _capital(quantity.measure())
+        if quantity.along and len(found) == 1:
+            return naming.of(quantity.along)
+        measure = capital(quantity.measure())
         return measure if len(set(subjects)) == 1 < len(found) else f"{measure} of {subject}"
 
     names = [heading(*pair) for pair in zip(found, subjects, strict=True)]
@@ -174,87 +194,20 @@ def headings(found: Sequence[Quantity], naming: Naming, records: Mapping[str, bo
     ]
 
 
-def axis_label(found: Sequence[Quantity], naming: Naming, study: Study) -> str:
+def axis_label(
+    found: Sequence[Quantity], naming: Naming, experiment: Experiment, records: Records
+) -> str:
     """What the quantities have in common; the legend says the rest."""
-    simulated = [it for it in found if not it.is_exact(study.vectors)]
-    if len(found) == 1 and found[0].check and found[0].label is None:
-        check = study.experiment.checks[found[0].check]
-        return _distance_in_words(check, naming) if found[0].summary == "distance" else "p-value"
-    if len(found) == 1:
-        return headings(found, naming, study.vectors)[0]
-    if len({it.measure() for it in simulated}) == 1:
-        return _capital(simulated[0].measure())
+    first, simulated = found[0], [it for it in found if not it.is_exact(records)]
+    measures = {it.measure() for it in simulated}
+    if first.along:
+        measure = measures.pop() if len(measures) == 1 else "value"
+        return f"{naming.of(first.along)} at which the {measure} reaches {first.reach:g}"
+    if len(found) == 1 and first.check and first.label is None and first.summary == "distance":
+        return naming.distance(experiment.checks[first.check])
+    if len(found) == 1 and not (first.check and first.label is None):
+        return headings(found, naming, records)[0]
+    if len(measures) == 1:
+        return capital(measures.pop())
     subjects = {it.subject(naming) for it in simulated}
     return subjects.pop() if len(subjects) == 1 else "Value"
-
-
-def _distance_in_words(check: Check, naming: Naming) -> str:
-    value, target = naming.of(check.value), naming.of(check.target)
-    limit = f"({target})" if " " in check.target or check.target[0] == "-" else target
-    return {
-        "law": f"Distance of {value} from {target}",
-        "tends_to": f"P(|{value} − {limit}| > {naming.of(check.within or '')})",
-        "mean": f"Distance of the mean of {value} from {target}",
-        "at_most": f"Excess of the mean of {value} over {target}",
-        "at_least": f"Shortfall of the mean of {value} from {target}",
-    }[check.kind]
-
-
-def _capital(words: str) -> str:
-    return words if words == "p-value" else words[0].upper() + words[1:]
-
-
-def points(
-    study: Study, quantity: Quantity, cells: Sequence[Cell]
-) -> dict[tuple[int, ...], CellEstimate]:
-    """The quantity by cell index. A check has none in the cells that it leaves out."""
-    if quantity.check is not None:
-        wanted, nan = {cell.index for cell in cells}, math.nan
-        return {
-            it.cell.index: CellEstimate(
-                it.cell, it.p_value, nan, nan, nan, it.replications, it.failed
-            )
-            if quantity.summary == "p_value"
-            else CellEstimate(
-                it.cell, it.distance, nan, it.lower, it.upper, it.replications, it.failed
-            )
-            for it in study.results[quantity.check].cells
-            if it.cell.index in wanted
-        }
-    assert quantity.value is not None
-    if quantity.is_exact(study.vectors):
-        exact = [float(evaluate(parse(quantity.value).tree, cell.parameters)) for cell in cells]
-        exact = [it if math.isfinite(it) else math.nan for it in exact]
-        return {
-            c.index: CellEstimate(c, it, 0.0, it, it) for c, it in zip(cells, exact, strict=True)
-        }
-    found = estimates(
-        study.data, quantity.value, cells, quantity.summary,
-        target=quantity.target, level=quantity.level, probability=quantity.probability,
-    )  # fmt: skip
-    drawn = [CellEstimate.of(cell, it) for cell, it in zip(cells, found, strict=True)]
-    if study.is_constant(quantity):  # a recorded 0 or 1 is no share, and has no interval
-        drawn = [p._replace(standard_error=0.0, lower=p.estimate, upper=p.estimate) for p in drawn]
-    return {point.cell.index: point for point in drawn}
-
-
-def numbers(named: Sequence[tuple[str, CellEstimate]], **more: Sequence[object]) -> pd.DataFrame:
-    """A row for each quantity and cell."""
-    cells, *columns = zip(*(point for _, point in named), strict=True)
-    before = {"quantity": [for_plain(name) for name, _ in named]}
-    return cell_table(
-        before, cells, dict(zip(CellEstimate._fields[1:], columns, strict=True)) | more
-    )
-
-
-def failures(named: Sequence[tuple[str, CellEstimate]]) -> str:
-    """A line that owns up to failed replications, or nothing."""
-    failed = [point for _, point in named if point.failed]
-    if not failed:
-        return ""
-    cells = len({point.cell.index for point in failed})
-    worst = max(failed, key=lambda point: point.failed)
-    return (
-        f"Failed replications are left out of {counted(cells, 'cell')}: "
-        f"{'up to ' * (len(failed) > 1)}{worst.failed:,} of {worst.failed + worst.replications:,}"
-    )

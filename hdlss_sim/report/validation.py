@@ -1,35 +1,48 @@
 """Refusing a faulty figure or table before any work starts."""
 
+import ast
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from hdlss_sim.checks.estimates import SUMMARIES, require_options
 from hdlss_sim.checks.judging.values import is_vector
 from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.experiment.report_schema import Display, Figure, Table
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, in_cell
-from hdlss_sim.formulas.evaluation import evaluate, number
-from hdlss_sim.report.arrangement import MOST_PANELS, groups, is_numeric, separating
+from hdlss_sim.formulas.evaluation import evaluate, number, parse
+from hdlss_sim.formulas.trees import written_out
+from hdlss_sim.report.arrangement import MOST_PANELS, groups, is_numeric, separating, steady
 from hdlss_sim.report.figures.defaults import (
     OF_A_SAMPLE,
     boundary,
     figure_quantities,
     file_name,
     law_in,
-    sample_and_law,
-    steady,
+    series_of,
     x_name,
 )
-from hdlss_sim.report.quantities import CHECK_SUMMARIES, Quantity, cells_of, quantities
+from hdlss_sim.report.quantities import (
+    CHECK_SUMMARIES,
+    SUMMARIES,
+    Quantity,
+    cells_of,
+    null_cells,
+    placed_cells,
+    quantities,
+)
 
 Vectors = Mapping[str, bool]
 _USERS_OF = {
-    "target": ("bias", "mse", "rmse"),
-    "level": ("rejection_rate",),
-    "probability": ("quantile",),
+    option: [name for name, needed in SUMMARIES.items() if option in needed]
+    for option in ("target", "level", "probability", "null", "rejects")
+}
+_USERS_OF["level"].insert(0, "rejection_rate")
+_USERS_OF["spread"] = ["mean", "bias", "relative_bias"]
+_EXAMPLES = {
+    "null": ', the cells of the null, as in null = "rho == 0"',
+    "rejects": ': "large" for a statistic, or "small" for a p-value',
 }
 
 
@@ -69,51 +82,68 @@ def require_file_names(experiment: Experiment) -> None:
 
 
 def validate_display(display: Display, experiment: Experiment, vectors: Vectors) -> None:
-    cells = cells_of(display, experiment)
+    whole, cells = cells_of(display, experiment), placed_cells(display, experiment)
     used: list[str] = []
     for key in ("rows", "columns", "lines", "x", "y"):
         given = getattr(display, key, None) or []
         for name in [given] if isinstance(given, str) else given:
+            if name == display.along:
+                raise InputError(f"{key}: '{name}' is solved for, by 'along'; choose another name")
             if name not in cells[0].parameters:
                 known = cells[0].parameters
                 raise InputError(f"{key}: '{name}' is not a parameter. {suggestion(name, known)}")
             if name in used:
                 raise InputError(f"{key}: '{name}' is already used; give each name one place")
             used.append(name)
+    for item in display.values:
+        for label, formula in item.reference.items():
+            _somewhere(f"reference.{label}", formula, cells)
     if isinstance(display, Table):
-        _quantities(display, quantities(display, of_check=CHECK_SUMMARIES), cells, vectors)
+        found = quantities(display, of_check=CHECK_SUMMARIES)
+        _quantities(display, found, experiment, whole, vectors)
         return
     assert isinstance(display, Figure)
+    for key in ("marks", "xmarks", "reference")[: 2 if display.kind == "scatter" else 3]:
+        for label, formula in getattr(display, key).items():
+            _somewhere(f"{key}.{label}", formula, cells)
+    for name in "xy":
+        limits, by_default = (
+            getattr(display, f"{name}lim"),
+            "log" if display.kind == "convergence" else None,
+        )
+        if limits and limits[0] <= 0 and (getattr(display, f"{name}scale") or by_default) == "log":
+            raise InputError(
+                f'{name}lim: a log scale needs positive limits; or set {name}scale = "linear"'
+            )
     if display.kind in OF_A_SAMPLE:
         _sample(display, experiment, cells, vectors)
         return
     found = figure_quantities(display, vectors)
-    _quantities(display, found, cells, vectors)
+    _quantities(display, found, experiment, whole, vectors)
     if any(quantity.summary == "verdict" for quantity in found):
         raise InputError("a verdict cannot be plotted; choose 'distance' or 'p_value'")
     claim = experiment.checks[display.check].kind if display.check and not display.summary else ""
-    if display.detrend and claim not in ("mean", "at_most", "at_least"):
+    if display.detrend and claim not in ("mean", "median", "at_most", "at_least"):
         raise InputError(
             "'detrend' needs a 'check' of a mean or a bound, and no 'summary'; otherwise write the "
             "difference as the 'value'"
         )
     if display.kind == "phase":
         _phase(display, found, cells)
-    else:
-        _axis(display, "x", x_name(display, experiment, cells), cells)
-        for label, formula in display.reference.items():
-            _numbers(f"reference.{label}", formula, cells)
-    by_default = "log" if display.kind == "convergence" else None
-    for name in "xy":
-        limits = getattr(display, f"{name}lim")
-        if limits and limits[0] <= 0 and (getattr(display, f"{name}scale") or by_default) == "log":
-            raise InputError(
-                f'{name}lim: a log scale needs positive limits; or set {name}scale = "linear"'
-            )
+        if display.reach is not None and display.along is None:
+            raise InputError("""on a map 'reach' needs 'along', as in along = "n\"""")
+        return
+    _axis(display, "x", x := x_name(display, experiment, cells), cells)
+    if x is None and (display.xmarks or (display.reach is not None and not display.along)):
+        raise InputError("'xmarks' and 'reach' need a parameter along the axis; give 'x'")
 
 
 def _quantities(
-    display: Display, found: Sequence[Quantity], cells: Sequence[Cell], vectors: Vectors
+    display: Display,
+    found: Sequence[Quantity],
+    experiment: Experiment,
+    cells: Sequence[Cell],
+    vectors: Vectors,
 ) -> None:
     kinds = {bool(quantity.check) for quantity in found}
     for name in display.summary:
@@ -135,36 +165,63 @@ def _quantities(
                 hint = suggestion(quantity.summary, CHECK_SUMMARIES)
                 raise InputError(f"a check has no summary '{quantity.summary}'. {hint}")
             continue
-        require_options(quantity.summary, target=quantity.target, probability=quantity.probability)
+        if quantity.summary not in SUMMARIES:
+            hint = suggestion(quantity.summary, SUMMARIES)
+            raise InputError(f"unknown summary '{quantity.summary}'. {hint}")
         if is_vector(quantity.value, vectors, cells[0]):
             raise InputError(
                 f"'{quantity.value}' is a vector; record one entry, as in eigenvalue(1)"
             )
         if quantity.is_exact(vectors):
-            _numbers("value", quantity.value, cells)
+            _somewhere("value", quantity.value, cells)
+            continue
+        for key in SUMMARIES[quantity.summary]:
+            if getattr(quantity, key) is None:
+                hint = _EXAMPLES.get(key, "")
+                raise InputError(f"the summary '{quantity.summary}' needs '{key}'{hint}; add it")
+        if quantity.summary == "relative_bias":
+            _numbers("target", f"1 / ({quantity.target})", cells)
         elif quantity.target is not None:
             _numbers("target", quantity.target, cells)
+        if quantity.summary == "size_adjusted_power":
+            null_cells(quantity, experiment, cells)
+            if isinstance(
+                written_out(parse(quantity.value).tree, experiment.record), ast.Compare | ast.BoolOp
+            ):
+                raise InputError(
+                    f"'{quantity.value}' is 0 or 1, so its size cannot be adjusted; give the "
+                    "statistic itself, or its p-value"
+                )
 
 
 def _sample(
     figure: Figure, experiment: Experiment, cells: Sequence[Cell], vectors: Vectors
 ) -> None:
-    value, law, let = sample_and_law(figure, experiment)
-    vector = is_vector(value, vectors, cells[0])
-    if figure.kind == "qq" and vector:
-        raise InputError(
-            f"a Q-Q band is for independent values; draw '{value}' by kind = \"spectrum\""
-        )
-    if figure.kind in ("scree", "spectrum") and not vector:
-        raise InputError(
-            f"'{value}' is one number, not a vector; record spectrum() and use its name"
-        )
-    if law is None and (figure.kind == "qq" or figure.compare):
-        raise InputError("there is no law to draw against; give 'law', or a 'check' that has one")
-    for key, formula in (("law", figure.law), ("compare", figure.compare)):
-        for cell in cells if formula else ():
-            with located(key + in_cell(cell.swept)):
-                law_in(cell.parameters, str(formula), let, experiment)
+    series = series_of(figure, experiment)
+    for it in series:
+        vector = is_vector(it.value, vectors, cells[0])
+        if vector and figure.kind in ("qq", "box", "scatter"):
+            raise InputError(
+                f"a '{figure.kind}' figure is for independent values, and '{it.value}' is a "
+                "vector; "
+                'draw it by kind = "spectrum", or give one entry'
+            )
+        if figure.kind in ("scree", "spectrum") and not vector:
+            raise InputError(
+                f"'{it.value}' is one number, not a vector; record eigenvalues() and use its name"
+            )
+        if it.law is None and (figure.kind == "qq" or figure.compare):
+            raise InputError(
+                "there is no law to draw against; give 'law', or a 'check' that has one"
+            )
+        checked = figure.check is not None and figure.law is None
+        for key, formula in (("law", None if checked else it.law), ("compare", figure.compare)):
+            for cell in cells if formula else ():
+                with located(key + in_cell(cell.swept)):
+                    law_in(cell.parameters, str(formula), it.let, experiment)
+    for label, formula in figure.reference.items() if figure.kind == "scatter" else ():
+        with located(f"reference.{label}: use parameters, and the name that is the first value"):
+            evaluate(parse(formula).tree, cells[0].parameters | {series[0].value: np.empty(0)})
     if figure.threshold is not None:
         _numbers("threshold", figure.threshold, cells)
 
@@ -196,6 +253,8 @@ def _axis(figure: Figure, key: str, name: str | None, cells: Sequence[Cell]) -> 
         return
     if not is_numeric(cells[0], name):
         raise InputError(f"{key}: '{name}' is not a number; put it in 'rows' or 'columns' instead")
+    if undefined := [cell for cell in cells if np.isnan(cell.parameters[name])]:
+        raise InputError(f"{key}: '{name}' is undefined{in_cell(undefined[0].swept)}; use 'where'")
     least = min(float(cell.parameters[name]) for cell in cells)
     if getattr(figure, f"{key}scale") == "log" and least <= 0:
         raise InputError(f"{key}scale: a log scale needs positive values of '{name}'")
@@ -207,3 +266,14 @@ def _numbers(key: str, formula: str, cells: Sequence[Cell]) -> None:
             number(formula, cell.parameters)
         except InputError as error:
             raise InputError(f"{key}: {error}{in_cell(cell.swept)}") from None
+
+
+def _somewhere(key: str, formula: str, cells: Sequence[Cell]) -> None:
+    """Theory may have a pole or be undefined in some cells, but not in all."""
+    refusal = None
+    for cell in cells:
+        try:
+            return _numbers(key, formula, [cell])
+        except InputError as error:
+            refusal = refusal or error
+    raise refusal or AssertionError("there is always a cell")

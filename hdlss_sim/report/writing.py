@@ -15,10 +15,10 @@ from hdlss_sim.checks.results import CheckResult
 from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.report.estimation import Study
 from hdlss_sim.report.figures.defaults import all_figures, figure_of
 from hdlss_sim.report.pages.narrative import methods_paragraph
 from hdlss_sim.report.pages.page import failure_rows, render, write_text
-from hdlss_sim.report.quantities import Study
 from hdlss_sim.report.tables.csv_file import write_csv
 from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.validation import require_file_names

@@ -13,8 +13,8 @@ from hdlss_sim.checks.judging.values import experiment_of
 from hdlss_sim.experiment import report_schema
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import facets, groups, separating
+from hdlss_sim.report.estimation import Study
 from hdlss_sim.report.figures.kinds import KINDS, content_of
-from hdlss_sim.report.quantities import Study
 from hdlss_sim.report.text.naming import Naming
 
 LONG = r"<b>50% & $x_1</b>, a title that goes on about $\frac{\hat\lambda_1}{\sqrt{n}}$ " + "w" * 70

@@ -41,7 +41,7 @@ def test_summaries_agree_with_numpy(data):
 
 
 def test_a_name_that_was_not_placed_joins_the_rows(data):
-    table = report.table(data, value="n * scale", rows="scale")
+    table = report.table(data, value="n * scale", rows="scale", label="n * scale")
     assert [*entries(table)] == ["scale", "$n$", "n * scale"]
     assert entries(table)["n * scale"][2:6] == ["1000", "$10^{4}$", "20", "200"]
 

@@ -8,6 +8,7 @@ from hdlss_sim import InputError, load_experiment, report
 
 OUTPUTS = {name: SimpleNamespace(vector=name == "all") for name in ("top", "risky", "all")}
 QQ = {"kind": "qq", "check": "exact"}
+ADJUSTED = {"kind": "power", "value": "top", "summary": "size_adjusted_power", "level": 0.05}
 MAP = {"kind": "phase", "value": "top", "x": "n", "y": "scale"}
 
 
@@ -39,7 +40,23 @@ def validate(sweep, **sections):
         ({"kind": "curve", "value": "top", "level": 0.05}, "no effect without"),
         ({"kind": "curve", "check": "exact", "summary": "mean"}, "does not apply"),
         ({"kind": "curve", "check": "exact", "summary": "verdict"}, "cannot be plotted"),
-        ({"kind": "curve", "value": "top", "reference": {"a": "1 / (n - 10)"}}, "n = 10"),
+        ({"kind": "curve", "value": "top", "reference": {"a": "log(-n)"}}, "n = 10"),
+        ({"kind": "curve", "values": [{"value": "top", "reference": "m"}]}, "unknown name 'm'"),
+        ({"kind": "curve", "value": "top", "summary": "sd", "spread": "sd"}, "no effect without"),
+        ({"kind": "curve", "value": "top", "along": "n"}, "needs 'reach'"),
+        ({"kind": "curve", "value": "top", "along": "n", "reach": 1, "x": "n"}, "solved for"),
+        ({"kind": "curve", "value": "top", "along": "d", "reach": 1}, "not swept"),
+        (
+            {"kind": "curve", "value": "top", "summary": "relative_bias", "target": "n - 10"},
+            "n = 10",
+        ),
+        (ADJUSTED | {"null": "scale == 1"}, "needs 'rejects'"),
+        (ADJUSTED | {"null": "scale > 0", "rejects": "large"}, "it chooses 2"),
+        (ADJUSTED | {"null": "scale == 1", "rejects": "large", "value": "top > 1"}, "is 0 or 1"),
+        ({"kind": "scatter", "value": "top"}, "two 'values'"),
+        ({"kind": "box", "value": "all"}, "is a vector"),
+        ({"kind": "ecdf", "values": [{"value": "top", "summary": "sd"}]}, "no key 'summary'"),
+        ({"kind": "histogram", "value": "top", "marks": {"a": "top"}}, "unknown name 'top'"),
         ({"kind": "convergence", "value": "top", "ylim": [0, 1]}, "positive limits"),
         ({"kind": "convergence", "value": "top", "xlim": [0, 1]}, "positive"),
         ({"kind": "phase", "value": "top"}, "needs 'x' and 'y'"),

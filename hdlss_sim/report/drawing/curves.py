@@ -15,7 +15,7 @@ from hdlss_sim.checks.estimates import NORMAL_POINT
 from hdlss_sim.errors import InputError
 from hdlss_sim.report.drawing.lettering import wrapped
 from hdlss_sim.report.drawing.plot import Panel, Plot, in_legend, on_one_axes
-from hdlss_sim.report.drawing.style import GUIDE, SHADE, line_style
+from hdlss_sim.report.drawing.style import SHADE, guide_style, line_style
 from hdlss_sim.report.drawing.ticks import fit_ticks
 
 _MOST_MARKERS = 30
@@ -26,7 +26,8 @@ class Curve:
     """Estimates `y` with intervals from `low` to `high`. `style` numbers its colour and marker.
 
     `flagged` points had failed replications. With `fit`, a fitted line at `x`, the points are not
-    joined. Intervals are a band, unless `bars`.
+    joined. Intervals of joined points are a band, unless `bars`. `crossing` is a height, and the
+    lower end, estimate and upper end of where the curve reaches it.
     """
 
     x: np.ndarray
@@ -40,21 +41,41 @@ class Curve:
     bars: bool = False
     flagged: np.ndarray | None = None
     fit: np.ndarray | None = None
+    crossing: tuple[float, float, float, float] | None = None
 
 
 @dataclass(frozen=True)
 class Guide:
-    """What estimates are read against: a line at `y`, or with `high` the region up to there."""
+    """What estimates are read against: a line at `y`, or with `high` the region up to there.
+
+    `colour` numbers the curve that it belongs to. If it has a pole, the panel holds only `in_view`.
+    """
 
     x: np.ndarray
     y: np.ndarray
     label: str
     high: np.ndarray | None = None
     style: int = 0
+    colour: int | None = None
+    in_view: np.ndarray | None = None
 
 
 _REGION: dict[str, Any] = {"color": SHADE, "linewidth": 0, "zorder": 0.5}
-_GUIDE_DASHES = ((0, (4, 2)), (0, (1, 1.5)), (0, (7, 2, 1, 2)), "-")
+
+
+def draw_guides(ax: Axes, guides: Sequence[Guide], *, solid: bool = False) -> None:
+    """With `solid`, the first curve has no dashes. A key to several colours is grey."""
+    for guide in guides:
+        label = in_legend(guide.label)
+        if guide.high is not None:
+            ax.fill_between(guide.x, guide.y, guide.high, label=label, **_REGION)
+            continue
+        level = guide.colour is None and np.ptp(guide.y) == 0
+        style = -1 if solid and not guide.style and not level else guide.style
+        alone = all(it.colour == guide.colour for it in guides if it.label == guide.label)
+        ax.plot([], [], label=label, **guide_style(style, guide.colour if alone else None))
+        dash: dict[str, Any] = {"marker": "_", "ms": 12} if len(guide.x) == 1 else {}
+        ax.plot(guide.x, guide.y, **guide_style(style, guide.colour) | dash)
 
 
 def draw_curves(
@@ -62,28 +83,35 @@ def draw_curves(
 ) -> None:
     ax.set(xscale=xscale, yscale=yscale)  # a log axis draws what is not positive as far below it
     fit_ticks(ax)
-    for guide in guides:
-        label = in_legend(guide.label)
-        if guide.high is None:
-            ax.plot(guide.x, guide.y, label=label, **_guide_style(guide))
-        else:
-            ax.fill_between(guide.x, guide.y, guide.high, label=label, **_REGION)
+    view = _limits(curves, guides, yscale == "log")
+    followed = {guide.colour for guide in guides}
+    draw_guides(
+        ax, guides, solid=not any(it.joined for it in curves if {it.style, None} & followed)
+    )
     for curve in curves:
         style = _curve_style(curve)
-        colour, label = style["color"], in_legend(curve.label)
+        colour, label, few = style["color"], in_legend(curve.label), len(curve.x) <= _MOST_MARKERS
         if not curve.joined:
-            style |= {"linestyle": "none", "markersize": 1.5}
-        elif len(curve.x) > _MOST_MARKERS and curve.fit is None:
+            style |= {"linestyle": "none"} if few else {"linestyle": "none", "markersize": 1.5}
+        elif curve.style in followed:
+            style["linestyle"] = "-"  # dashes are for its curve of theory
+        if curve.joined and not few and curve.fit is None:
             style["markevery"] = len(curve.x) // 10
-        if not curve.joined:
+        low, high = np.clip([curve.low, curve.high], *view)  # an end may be infinite
+        if not curve.joined and not few:
             pale = 0.75 + 0.25 * np.array(to_rgb(colour))
-            ax.vlines(curve.x, curve.low, curve.high, color=pale, lw=0.4, zorder=0.4)
-        elif len(curve.x) == 1 or (curve.bars and len(curve.x) <= _MOST_MARKERS):
-            ax.vlines(curve.x, curve.low, curve.high, color=colour, lw=0.5)
+            ax.vlines(curve.x, low, high, color=pale, lw=0.4, zorder=0.4)
+        elif len(curve.x) == 1 or ((curve.bars or not curve.joined) and few):
+            ax.vlines(curve.x, low, high, color=colour, lw=0.5)
             ends = np.tile(curve.x, 2), np.append(curve.low, curve.high)
             ax.plot(*ends, "_", color=colour, mew=0.5, ms=3)
         elif not curve.exact:
-            ax.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.2, lw=0)
+            ax.fill_between(curve.x, low, high, color=colour, alpha=0.2, lw=0)
+        if curve.crossing is not None:
+            height, *places = curve.crossing
+            at = np.clip(places, curve.x[0], curve.x[-1])
+            ax.plot(at[::2], [height] * 2, "|-", color=colour, lw=1.4, ms=5, mew=0.8, zorder=3.2)
+            ax.vlines(at[1], view[0], height, color=colour, lw=0.5, ls=(0, (1, 2)))
         sunk = (curve.y <= 0) & (yscale == "log")
         shown = np.where(sunk, np.nan, curve.y)
         if curve.fit is None:
@@ -92,7 +120,7 @@ def draw_curves(
             ax.plot(curve.x, curve.fit, label=label, markevery=[], **style)
             ax.plot(curve.x, shown, **style)[0].set_linestyle("none")
         _mark_exceptions(ax, curve, curve.x, sunk, along="y")
-    ax.set_ylim(_limits(curves, guides, yscale == "log"))
+    ax.set_ylim(view)
 
 
 def draw_dots(
@@ -110,7 +138,8 @@ def draw_dots(
         low = np.repeat(guide.y[:, None], 2, axis=1)
         if guide.high is None:
             strokes = list(np.stack([low, rows], axis=-1))
-            ax.add_collection(LineCollection(strokes, label=label, **_guide_style(guide)))
+            ax.plot([], [], label=label, **guide_style(guide.style))
+            ax.add_collection(LineCollection(strokes, **guide_style(guide.style, guide.colour)))
         else:
             high = np.repeat(guide.high, 2)
             ax.fill_betweenx(rows.ravel(), low.ravel(), high, label=label, **_REGION)
@@ -132,11 +161,6 @@ def draw_dots(
 def _curve_style(curve: Curve) -> dict[str, Any]:
     style = line_style(curve.style)
     return style | {"mfc": "white" if curve.exact else style["color"], "mew": 0.7, "zorder": 3}
-
-
-def _guide_style(guide: Guide) -> dict[str, Any]:
-    dashes = _GUIDE_DASHES[guide.style % len(_GUIDE_DASHES)]
-    return {"color": GUIDE, "linewidth": 0.8, "linestyle": dashes, "zorder": 2}
 
 
 def _mark_exceptions(
@@ -162,10 +186,10 @@ def _mark_exceptions(
 
 def _limits(curves: Sequence[Curve], guides: Sequence[Guide], log: bool) -> tuple[float, float]:
     """Limits that hold every estimate and guide. On a log axis an interval may run off below."""
-    drawn: list[Curve | Guide] = [*curves, *guides]
-    points = [ends for it in drawn for ends in (it.y, it.high)]
-    values = np.concatenate([it for it in points if it is not None])
-    lows = np.concatenate([curve.low for curve in curves])
+    points = [ends for it in curves for ends in (it.y, it.high)]
+    points += [it.y if it.in_view is None else it.in_view for it in guides]
+    values = np.concatenate([[], *points, *(it.high for it in guides if it.high is not None)])
+    lows = np.concatenate([[], *(curve.low for curve in curves)])
     if log:
         values = values[values > 0]
         lows = lows[lows > values.min(initial=np.inf) / 3]

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.report.drawing.curves import padded
 from hdlss_sim.report.drawing.plot import Panel, Plot, failure_note, in_legend, on_one_axes
 from hdlss_sim.report.drawing.qq import require_frozen
-from hdlss_sim.report.drawing.style import BAND, BUNDLE, COMPARISON, SAMPLE
+from hdlss_sim.report.drawing.samples import Look
+from hdlss_sim.report.drawing.style import BUNDLE, SAMPLE
 from hdlss_sim.report.drawing.ticks import fit_ticks
 from hdlss_sim.report.text.numerals import numeral
-
-_LAW_STYLES: tuple[dict[str, Any], ...] = ({"color": SAMPLE, "ls": "-"}, COMPARISON)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Bars:
     """Bars and densities are on one scale: their area and the atoms' masses add up to 1.
 
     `atoms` maps a location to the sample's mass there and then each law's. `beyond` counts the
-    values that lie off the axis.
+    values that lie off the axis. `marked` says that some places on it are of special interest.
     """
 
     edges: np.ndarray
@@ -34,6 +34,7 @@ class Bars:
     densities: list[tuple[np.ndarray, np.ndarray]]
     atoms: dict[float, list[float]]
     beyond: int
+    marked: bool = False
 
     @property
     def note(self) -> str:
@@ -52,8 +53,12 @@ def bars(
     weight: float,
     bins: int | None = None,
     limits: Sequence[float] | None = None,
+    marks: Sequence[float] = (),
 ) -> Bars:
-    """Bin finite `values`. Each of `restored` stands for `weight` more: the zero eigenvalues."""
+    """Bin finite `values`. Each of `restored` stands for `weight` more: the zero eigenvalues.
+
+    Values near `marks` are never left off the axis as far outliers.
+    """
     total = values.size + weight * restored.size
     masses = [dict(getattr(law, "atoms", ())) for law in laws]
     places = {float(at) for mass in masses for at in mass}
@@ -73,7 +78,9 @@ def bars(
         values, restored = values[~here], restored[~there]
     restored = restored if weight else restored[:0]
 
-    edges = _edges(np.concatenate([values, restored]) if restored.size else values, bins, limits)
+    edges = _edges(
+        np.concatenate([values, restored]) if restored.size else values, bins, limits, marks
+    )
     if not values.size:
         edges = np.linspace(*padded(np.array([*atoms])), 2)
     counts = np.histogram(values, len(edges) - 1, (edges[0], edges[-1]))[0]
@@ -81,19 +88,23 @@ def bars(
     beyond = values.size - counts.sum() + weight * (restored.size - extra.sum())
     heights = (counts + weight * extra) / total / np.diff(edges)
     densities = [_density(law, edges, limits) for law in laws]
-    return Bars(edges, heights, densities, atoms, int(beyond))
+    return Bars(edges, heights, densities, atoms, int(beyond), bool(marks))
 
 
-def _edges(values: np.ndarray, bins: int | None, limits: Sequence[float] | None) -> np.ndarray:
+def _edges(
+    values: np.ndarray, bins: int | None, limits: Sequence[float] | None, marks: Sequence[float]
+) -> np.ndarray:
     """Freedman and Diaconis's width. A few far outliers do not squeeze the rest into one bar."""
     if not values.size:
         return np.array([0.0, 1.0])
     low, tail, lower, upper, head, high = np.quantile(values, [0, 0.01, 0.25, 0.75, 0.99, 1])
     if head > tail:
-        low, high = max(low, tail - 2 * (head - tail)), min(high, head + 2 * (head - tail))
+        first, last = np.nanmin([tail, *marks]), np.nanmax([head, *marks])
+        low, high = max(low, first - 2 * (last - first)), min(high, last + 2 * (last - first))
     low, high = limits or ((low, high) if high - low > 1e-11 * abs(high) else padded(values))
     width = 2 * (upper - lower) / math.cbrt(values.size) or math.inf
-    return np.linspace(low, high, 1 + (bins or int(np.clip((high - low) / width, 10, 60))))
+    most = np.clip(40 * (high - low) / (head - tail or math.inf), 60, 200) if marks else 60
+    return np.linspace(low, high, 1 + (bins or int(np.clip((high - low) / width, 10, most))))
 
 
 def _density(
@@ -112,25 +123,48 @@ def _density(
     return np.concatenate([before, x, after]), np.pad(density, (len(before), len(after)))
 
 
-def draw_bars(ax: Axes, found: Bars, *, names: Sequence[str]) -> None:
+def draw_bars(ax: Axes, found: Bars, look: Look) -> None:
     """An atom's stem is on its own scale: the panel's full height is probability 1."""
     fit_ticks(ax)
     x, y = np.repeat(found.edges, 2), np.pad(np.repeat(found.heights, 2), 1)
-    ax.fill(x, y, facecolor=BUNDLE, edgecolor=BAND, lw=0.4, zorder=2, label="sample")
+    fill = BUNDLE if look.style is None else to_rgba(look.colour, 0.25)
+    ax.fill(
+        x, y, facecolor=fill, edgecolor=look.colour, lw=0.4, zorder=2, label=in_legend(look.label)
+    )
+    look.draw_laws(ax, found.densities)
     top = found.heights.max()
-    for (at, density), name, style in zip(found.densities, names, _LAW_STYLES, strict=False):
-        ax.plot(
-            at, density, lw=1.1, zorder=2.6 - 0.01 * len(ax.lines), label=in_legend(name), **style
-        )
+    for _, density in found.densities:
         top = max(top, min(density.max(), 2 * found.heights.max() or math.inf))
     upright: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+    # An outlier among hundreds of eigenvalues makes a bar too low to see.
+    faint = (found.heights > 0) & (found.heights < 0.01 * top)
+    if found.marked and faint.any():
+        at = (found.edges[1:] + found.edges[:-1])[faint] / 2
+        label = "bars too low to see"
+        ax.plot(
+            at,
+            0 * at,
+            ls="none",
+            marker=2,
+            ms=4,
+            mew=0.5,
+            color=look.colour,
+            label=label,
+            **upright,
+        )
     for place, (own, *laws) in found.atoms.items():
         label = "point mass (full height is 1)"
         ax.plot(
-            [place] * 2, [0, own], color=BAND, marker="o", markevery=[1], label=label, **upright
+            [place] * 2,
+            [0, own],
+            color=look.colour,
+            marker="o",
+            markevery=[1],
+            label=label,
+            **upright,
         )
-        for mass, style in zip(laws, _LAW_STYLES, strict=False):
-            ax.plot(place, mass, "o", ms=7, mfc="none", color=style["color"], **upright)
+        for mass, colour in zip(laws, (SAMPLE, "black"), strict=False):
+            ax.plot(place, mass, "o", ms=7, mfc="none", color=colour, **upright)
     everything = np.concatenate([found.edges, [*found.atoms], *(at for at, _ in found.densities)])
     low, high = everything.min(), everything.max()
     ax.set(xlim=(low - 0.02 * (high - low), high + 0.02 * (high - low)), ylim=(0, 1.06 * top or 1))
@@ -164,5 +198,5 @@ def histogram(
     restored = np.zeros(good.any(axis=1).sum())
     found = bars(rows[good], laws, restored=restored, weight=zeros, bins=bins)
     note = failure_note(int((~whole).sum()), int(whole.sum()), after=found.note)
-    panel = Panel(partial(draw_bars, found=found, names=[law_label]), note=note)
+    panel = Panel(partial(draw_bars, found=found, look=Look(laws=[law_label])), note=note)
     return on_one_axes(Plot([panel], xlabel, ylabel, title), ax)

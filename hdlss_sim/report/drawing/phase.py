@@ -88,6 +88,8 @@ def draw_map(ax: Axes, cells: Map, colours: ScalarMappable) -> None:
         edgecolors="face", linewidth=0.15,
         rasterized=cells.z.size > 5000,
     )  # fmt: skip
+    if np.isnan(cells.z).any():
+        ax.fill([], [], facecolor="white", edgecolor="0.4", lw=0.5, label="no value")
     for index, (label, points) in enumerate(cells.boundaries.items()):
         ax.plot(
             *points.T, color="black", linestyle=DASHES[index % len(DASHES)], linewidth=1.2,

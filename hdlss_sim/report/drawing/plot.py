@@ -4,19 +4,30 @@ import io
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from hdlss_sim.report.drawing.style import Settings, styled
+from hdlss_sim.report.drawing.style import Settings, guide_style, styled
 from hdlss_sim.report.drawing.ticks import fit_ticks
 from hdlss_sim.report.text.markup import for_figure
 
 WIDTHS = {"single": 3.35, "medium": 5.0, "double": 6.85}  # inches: 85, 127 and 174 mm
+
+
+class Mark(NamedTuple):
+    """A line across a panel, `at` a value of the `axis`. `style` and `colour` number its look."""
+
+    label: str
+    at: float
+    axis: str
+    style: int = 0
+    colour: int | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Panel:
     column: int = 0
     title: str = ""
     note: str = ""
+    marks: Sequence[Mark] = ()
 
 
 @dataclass(frozen=True)
@@ -50,12 +62,29 @@ class Plot:
 
     def draw_panel(self, panel: Panel, ax: Axes) -> None:
         panel.draw(ax)
+        for mark in panel.marks:
+            _draw_mark(ax, mark)
         for name, limits in (("x", self.xlim), ("y", self.ylim)):
             if limits and limits[0] <= 0 and getattr(ax, f"get_{name}scale")() == "log":
                 ax.set(**{f"{name}scale": "linear"})  # the limits overrule a scale chosen unasked
                 fit_ticks(ax, name)
             if limits:
                 ax.set(**{f"{name}lim": limits})
+
+
+def _draw_mark(ax: Axes, mark: Mark) -> None:
+    """The axis grows to hold it."""
+    axis = getattr(ax, f"{mark.axis}axis")
+    if mark.at <= 0 and axis.get_scale() == "log":
+        return
+    scale = axis.get_transform()
+    low, high, at = scale.transform(np.array([*axis.get_view_interval(), mark.at]))
+    margin = 0.04 * (max(high, at) - min(low, at))
+    ends = scale.inverted().transform(np.array([min(low, at - margin), max(high, at + margin)]))
+    dashes = mark.style + 1  # the first dashes are those of a curve of theory
+    ax.plot([], [], label=in_legend(mark.label), **guide_style(dashes))
+    (ax.axvline if mark.axis == "x" else ax.axhline)(mark.at, **guide_style(dashes, mark.colour))
+    ax.set(**{f"{mark.axis}lim": ends})
 
 
 class Sheet(Figure):

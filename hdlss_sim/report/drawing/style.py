@@ -25,6 +25,7 @@ SHADE = "#e2e2e2"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9", "#777777")
 MARKERS = "os^Dv<>p"
 DASHES = ("-", (0, (5, 2)), (0, (1, 1.3)), (0, (6, 1.5, 1, 1.5)))
+_GUIDE_DASHES = ((0, (4, 2)), (0, (1, 1.5)), (0, (7, 2, 1, 2)), (0, (2.5, 2.5)), "-")
 
 _DEFAULTS = {
     # STIX matches the Times of most journals, and is embedded four times faster than DejaVu.
@@ -92,6 +93,16 @@ def styled(settings: Settings) -> Iterator[None]:
         mpl.rcdefaults()
         mpl.rcParams.update(wanted)
         yield
+
+
+def guide_style(index: int, colour: int | None = None) -> dict[str, Any]:
+    """The look of a line of theory: grey, or in the colour of the line number `colour`."""
+    return {
+        "color": GUIDE if colour is None else line_style(colour)["color"],
+        "linestyle": _GUIDE_DASHES[index % len(_GUIDE_DASHES)],
+        "linewidth": 0.8,
+        "zorder": 2,
+    }
 
 
 def line_style(index: int) -> dict[str, Any]:

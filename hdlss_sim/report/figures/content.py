@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from hdlss_sim.report.arrangement import Facets
@@ -22,10 +22,10 @@ class Content:
     is_overview: bool = False
 
 
-def plot_of(facets: Facets, drawn: list[tuple[Any, str]], **rest: Any) -> Plot:
-    """`drawn` has each facet's drawing function and note."""
-    panels = [
-        Panel(draw, facet.row, facet.column, facet.title, note)
-        for facet, (draw, note) in zip(facets.panels, drawn, strict=True)
+def plot_of(facets: Facets, panels: list[Panel], **rest: Any) -> Plot:
+    """Each panel in the place of its facet."""
+    placed = [
+        replace(panel, row=facet.row, column=facet.column, title=facet.title)
+        for facet, panel in zip(facets.panels, panels, strict=True)
     ]
-    return Plot(panels, row_titles=facets.row_titles, column_titles=facets.column_titles, **rest)
+    return Plot(placed, row_titles=facets.row_titles, column_titles=facets.column_titles, **rest)

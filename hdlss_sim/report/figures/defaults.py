@@ -4,7 +4,7 @@ import ast
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from hdlss_sim.checks.judging.values import is_vector, select
 from hdlss_sim.errors import InputError
@@ -13,20 +13,24 @@ from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.distributions.building import law_from
+from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.evaluation import Values, parse
 from hdlss_sim.report.arrangement import groups, is_numeric, separating, varying
-from hdlss_sim.report.quantities import Quantity, named_check, quantities, settled
+from hdlss_sim.report.quantities import Quantity, items_of, named_check, quantities, settled
+from hdlss_sim.report.text.naming import Naming
 
-OF_A_SAMPLE = ("qq", "histogram", "spectrum", "scree")
+OF_A_SAMPLE = ("qq", "histogram", "spectrum", "ecdf", "box", "scatter", "scree")
+_MOST_UNASKED_LINES = 8
 MOST_UNASKED_PANELS = 12
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # of Windows
 
 
 def all_figures(experiment: Experiment, vectors: Mapping[str, bool]) -> dict[str, Figure]:
-    """The declared figures, then one for each check that has none."""
+    """The declared figures, then one for each check that has none, unless it is of one number."""
     figures = dict(experiment.figures)
     for name, check in experiment.checks.items():
-        if figure_of(name, experiment.figures) is None:
+        one_number = check.law is None and len(select(experiment.design, check.where)) == 1
+        if figure_of(name, experiment.figures) is None and not one_number:
             taken, stem = {it.casefold() for it in figures}, file_name(name)
             names = itertools.chain([stem], (f"{stem}_{k}" for k in itertools.count(2)))
             free = next(it for it in names if it.casefold() not in taken)
@@ -62,18 +66,35 @@ def default_figure(
     return Figure(kind=kind, check=name)
 
 
-def sample_and_law(
-    figure: Figure, experiment: Experiment
-) -> tuple[str, str | None, dict[str, str]]:
-    """The value, the law and its named variables: the figure's own, or else its check's."""
-    if figure.check is None:
-        assert figure.value is not None
-        return figure.value, figure.law, figure.let
-    check = named_check(experiment, figure.check)
-    return check.value, figure.law or check.law, check.let | figure.let
+@dataclass(frozen=True)
+class Sampled:
+    """A value whose whole sample is drawn, with its law and that law's named variables."""
+
+    value: str
+    law: str | None
+    let: dict[str, str]
+    label: str | None
+    reference: dict[str, str]
+
+    def subject(self, naming: Naming) -> str:
+        return Quantity(self.value, label=self.label).subject(naming)
 
 
-def law_in(values: Values, formula: str, let: Mapping[str, str], experiment: Experiment) -> Any:
+def series_of(figure: Figure, experiment: Experiment) -> list[Sampled]:
+    """The law of each is its own, or else the figure's, or else its check's."""
+    found = []
+    for item in items_of(figure):
+        value, law, let = str(item.value), item.law or figure.law, figure.let
+        if item.check is not None:
+            check = named_check(experiment, item.check)
+            value, law, let = check.value, law or check.law, check.let | let
+        found.append(Sampled(value, law, let, item.label, item.reference))
+    return found
+
+
+def law_in(
+    values: Values, formula: str, let: Mapping[str, str], experiment: Experiment
+) -> Distribution:
     """The frozen law. One that is simulated has the same draws as in a check."""
     tree = parse(formula).tree
     return law_from(tree, values, let, replications=experiment.replications, seed=experiment.seed)
@@ -89,7 +110,11 @@ def x_name(figure: Figure, experiment: Experiment, cells: Sequence[Cell]) -> str
     if figure.x is not None:
         return figure.x
     for name in [figure.check, *(entry.check for entry in figure.values)]:
-        if name is not None and (along := named_check(experiment, name).as_):
+        if (
+            name is not None
+            and (along := named_check(experiment, name).as_)
+            and along != figure.along
+        ):
             return along
     taken = [*figure.rows, *figure.columns, *figure.lines]
     names = separating(cells, taken, by_label=False)
@@ -105,6 +130,18 @@ def x_name(figure: Figure, experiment: Experiment, cells: Sequence[Cell]) -> str
     return best if enough and not (unrelated and len(listed) > 1) else None
 
 
+def lines_and_panels(
+    figure: Figure, cells: Sequence[Cell], x: str | None, each: int
+) -> tuple[list[str], list[str]]:
+    """The names that get `each` lines for every value, and those that are left without a place."""
+    lines = figure.lines
+    rest = separating(cells, [*figure.rows, *figure.columns, *lines, *filter(None, [x])])
+    for name in reversed(rest if x and not lines else []):
+        if each * len(groups(cells, [name, *lines])) <= _MOST_UNASKED_LINES:
+            lines, rest = [name, *lines], [it for it in rest if it != name]
+    return lines, rest
+
+
 def boundary(formula: str) -> ast.expr:
     """A tree that is zero on the boundary: the formula, or the two sides of its comparison."""
     tree = parse(formula).tree
@@ -113,9 +150,3 @@ def boundary(formula: str) -> ast.expr:
     if isinstance(tree, ast.Compare | ast.BoolOp):
         raise InputError('write one comparison, as in "max(alpha, alpha * beta) == 0.5"')
     return tree
-
-
-def steady(cells: Sequence[Cell]) -> dict[str, Any]:
-    """The parameters that have one value in all of these cells."""
-    first = cells[0].parameters
-    return {k: v for k, v in first.items() if all(cell.parameters.get(k) == v for cell in cells)}

@@ -10,19 +10,34 @@ import numpy as np
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import evaluate
-from hdlss_sim.report.arrangement import facets, groups, is_numeric, natural_scale, separating
+from hdlss_sim.report.arrangement import (
+    facets,
+    groups,
+    is_numeric,
+    natural_scale,
+    separating,
+    steady,
+)
 from hdlss_sim.report.drawing.phase import Map, MapAxis, colour_scale, draw_map, zero_curve
+from hdlss_sim.report.drawing.plot import Panel
+from hdlss_sim.report.estimation import Study, failures, numbers, points
 from hdlss_sim.report.figures.content import Content, plot_of
-from hdlss_sim.report.figures.defaults import boundary, figure_quantities, steady
+from hdlss_sim.report.figures.defaults import boundary, figure_quantities
 from hdlss_sim.report.figures.tracing import Measured, named_points
-from hdlss_sim.report.quantities import Study, axis_label, failures, numbers, points
-from hdlss_sim.report.text.naming import Naming, definitions, own_words, sentence
+from hdlss_sim.report.quantities import axis_label
+from hdlss_sim.report.text.naming import Naming, counted, listed, own_words, sentence
 from hdlss_sim.report.text.numerals import numeral
+
+_BLANKS = (
+    "for which no cell was chosen",
+    "where the value is undefined",
+    "where no replication gave a value",
+)
 
 
 def phase_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
     found = figure_quantities(figure, study.vectors)
-    label = axis_label(found, Naming(figure.labels), study)
+    label = axis_label(found, Naming(figure.labels), study.experiment, study.vectors)
     return map_content(study, figure, cells, (label, found[0], points(study, found[0], cells)))
 
 
@@ -34,12 +49,19 @@ def map_content(study: Study, figure: Figure, cells: Sequence[Cell], measured: M
     up, row = _side(cells, y, figure.yscale)
     colours = colour_scale(np.array([point.estimate for point in found.values()]), figure.zlim)
     judged = study.results[quantity.check].cells if quantity.check else []
-    apart = {it.cell.index for it in judged if it.replications and not it.agrees}
+    apart = {it.cell.index for it in judged if it.finding == "disagrees"}
+    blanks: dict[str, int] = dict.fromkeys(_BLANKS, 0)
 
-    def panel(own: Sequence[Cell]) -> Any:
+    def panel(own: Sequence[Cell]) -> Panel:
         z, failed, disagrees = np.full((3, len(row), len(column)), np.nan)
-        for cell in own:
-            place, point = (row[cell.parameters[y]], column[cell.parameters[x]]), found[cell.index]
+        valued = [cell for cell in own if cell.index in found]
+        lost = sum(not np.isfinite(found[cell.index].estimate) for cell in valued)
+        for reason, count in zip(
+            _BLANKS, (z.size - len(own), len(own) - len(valued), lost), strict=True
+        ):
+            blanks[reason] += count
+        for cell in valued:
+            place, point = (row[cell.shown(y)], column[cell.shown(x)]), found[cell.index]
             z[place], failed[place], disagrees[place] = (
                 point.estimate,
                 point.failed,
@@ -50,20 +72,28 @@ def map_content(study: Study, figure: Figure, cells: Sequence[Cell], measured: M
             for name, formula in figure.boundaries.items()
         }
         marks = {"disagrees": ("o", disagrees > 0), "replications failed": ("X", failed > 0)}
-        return partial(draw_map, cells=Map(across, up, z, curves, marks), colours=colours)
+        return Panel(partial(draw_map, cells=Map(across, up, z, curves, marks), colours=colours))
 
     named = named_points([measured])
     rest = separating(cells, [x, y, *figure.rows, *figure.columns])
     grid = facets(cells, naming, rows=figure.rows, columns=figure.columns, rest=rest)
     plot = plot_of(
-        grid, [(panel(facet.cells), "") for facet in grid.panels],
+        grid, [panel(facet.cells) for facet in grid.panels],
         xlabel=naming.of(x), ylabel=naming.of(y), colours=colours, aspect=1.0,
         colour_label=label, footnote=failures(named),
     )  # fmt: skip
+    wheres = [study.experiment.sweep.get("where"), figure.where]
+    wheres += [study.results[quantity.check].check.where] if quantity.check else []
+    chosen = [naming.of(it) for it in wheres if it]
     caption = sentence(
         f"{label}, over {naming.of(x)} and {naming.of(y)}",
-        "A dot marks a cell that is significantly beyond the check's tolerance" * bool(apart),
-        definitions([quantity.value], study.experiment),
+        bool(apart) and "A dot marks a cell that is significantly beyond the check's tolerance",
+        *(
+            f"The map is blank in {counted(count, 'place')} {why}"
+            for why, count in blanks.items()
+            if count
+        ),
+        blanks[_BLANKS[0]] > 0 and chosen and f"Cells were kept only where {listed(chosen)}",
     )
     return Content(plot, numbers(named), caption)
 

@@ -9,10 +9,10 @@ from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import groups, is_numeric, natural_scale, separating
 from hdlss_sim.report.drawing.curves import Guide, draw_curves
 from hdlss_sim.report.drawing.plot import Panel, Plot
+from hdlss_sim.report.estimation import Study, failures, numbers
 from hdlss_sim.report.figures.content import Content
 from hdlss_sim.report.figures.maps import map_content
 from hdlss_sim.report.figures.tracing import Measured, curve_through, named_points, noise_floors
-from hdlss_sim.report.quantities import Study, failures, numbers
 from hdlss_sim.report.text.naming import Naming, sentence
 
 _MOST_MAPS = 25
@@ -41,6 +41,7 @@ def overview(
             [*found.values()], at, label=label * (len(measured) > 1), style=style, joined=False
         )
         for style, (label, _, found) in enumerate(measured)
+        if found
     ]
     places, heights = noise_floors(study.judged(measured[0][1]), cells, at)
     guides = [Guide(places, heights, "noise floor")] * bool(len(places))

@@ -1,50 +1,48 @@
-"""Figures with a panel for each cell's sample: Q-Q plots, histograms, spectra and scree plots."""
+"""Figures of whole samples: Q-Q plots, histograms, cdfs, scatter plots and scree plots."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 from scipy import special
 
-from hdlss_sim import checks, laws
-from hdlss_sim.checks.judging.summaries import cell_table
+from hdlss_sim import laws
 from hdlss_sim.checks.judging.values import CellValues, cell_values, is_vector
-from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.evaluation import number, parse
-from hdlss_sim.report.arrangement import MOST_PANELS, facets, separating
+from hdlss_sim.report.drawing.curves import Guide, draw_guides
 from hdlss_sim.report.drawing.histogram import bars, draw_bars
-from hdlss_sim.report.drawing.plot import draw_nothing, failure_note
 from hdlss_sim.report.drawing.qq import draw_qq, quantiles
+from hdlss_sim.report.drawing.samples import Look, draw_ecdf, draw_scatter, ecdf_of
 from hdlss_sim.report.drawing.scree import draw_scree, leading, threshold_label, wishart_threshold
-from hdlss_sim.report.figures.content import Content, plot_of
-from hdlss_sim.report.figures.defaults import law_in, sample_and_law
-from hdlss_sim.report.figures.overview import overview
-from hdlss_sim.report.quantities import CellEstimate, Quantity, Study, points
-from hdlss_sim.report.text.markup import for_figure
-from hdlss_sim.report.text.naming import Naming, counted, definitions, sentence
+from hdlss_sim.report.estimation import Study, exact_value
+from hdlss_sim.report.figures.content import Content
+from hdlss_sim.report.figures.defaults import Sampled, series_of
+from hdlss_sim.report.figures.panels import Drawn, by_cell, law_names
+from hdlss_sim.report.figures.tracing import smooth
+from hdlss_sim.report.text.naming import Naming, counted, listed, sentence
 
-
-class Drawn(NamedTuple):
-    draw: Callable[..., None]
-    columns: dict[str, Any]
-    note: str = ""
+_MOST_POINTS = 2000  # of a scatter plot, in each cell
+_ENTRIES = {
+    "eigenvalues": "Eigenvalue",
+    "singular_values": "Singular value",
+    "roots": "Squared canonical correlation",
+}
+_WHOSE = ("sample", "law", "compare")
 
 
 def qq_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    value, law, _ = sample_and_law(figure, study.experiment)
-    assert law is not None
-    subject, names = _names(figure, value, law)
-    laws_of = _laws(figure, study.experiment)
+    series = series_of(figure, study.experiment)
+    subject, names = series[0].subject(Naming(figure.labels)), law_names(figure, series[0])
     rng = np.random.default_rng(study.experiment.seed)
     line = names[0] if figure.compare or figure.detrend else "45° line"
 
-    def panel(sample: CellValues) -> Drawn:
-        frozen = laws_of(sample.cell)
+    def each(sample: CellValues, frozen: list[Distribution], _: Look) -> Drawn:
         sample.values.sort()
         found = quantiles(
             sample.values, frozen[0], compare=frozen[1] if figure.compare else None,
@@ -54,30 +52,29 @@ def qq_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
         draw = partial(draw_qq, found=found, detrend=figure.detrend, names=(line, names[-1]))
         return Drawn(draw, found.columns)
 
+    less = ", less the law's quantiles" if figure.detrend else ""
+    second = f", with {names[-1]} for comparison" if figure.compare else ""
     caption = sentence(
-        f"Q-Q plot of {subject} against {names[0]}"
-        + ", less the law's quantiles" * figure.detrend
-        + f", with {names[-1]} for comparison" * bool(figure.compare),
-        f"The pale curves are {counted(figure.envelope, 'sample')} of the same size from the law"
-        * bool(figure.envelope),
-        f"A correct sample stays wholly inside the band with probability {figure.band:g}"
-        * bool(figure.band),
+        f"Q-Q plot of {subject} against {names[0]}{less}{second}",
+        figure.envelope > 0
+        and f"The pale curves are {counted(figure.envelope, 'sample')} of the same size "
+        "from the law",
+        figure.band > 0
+        and f"A correct sample stays wholly inside the band with probability {figure.band:g}",
     )
-    ylabel = f"Quantiles of {subject}" + " − the law's" * figure.detrend
-    labels = {"xlabel": f"Quantiles of {names[0]}", "ylabel": ylabel, "aspect": 0.9}
-    return _by_cell(study, figure, cells, panel, caption, labels)
+    return by_cell(
+        study, figure, cells, series, each, caption, marked="y", aspect=0.9,
+        xlabel=f"Quantiles of {names[0]}",
+        ylabel=f"Quantiles of {subject}" + (" − the law's" if figure.detrend else ""),
+    )  # fmt: skip
 
 
 def histogram_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    value, law, _ = sample_and_law(figure, study.experiment)
-    subject, names = _names(figure, value, law)
-    laws_of = _laws(figure, study.experiment)
-
-    def panel(sample: CellValues) -> Drawn:
+    def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Drawn:
         found = bars(
-            sample.values[np.isfinite(sample.values)],
-            laws_of(sample.cell),
-            restored=sample.zero_values, weight=sample.zeros, bins=figure.bins, limits=figure.xlim,
+            sample.values[np.isfinite(sample.values)], frozen, restored=sample.zero_values,
+            weight=sample.zeros, bins=figure.bins, limits=figure.xlim,
+            marks=[exact_value(it, sample.cell) for it in figure.marks.values()],
         )  # fmt: skip
         parts = [("bar", found.edges[:-1], found.edges[1:], found.heights)]
         atoms, masses = np.array([*found.atoms]), np.array([*found.atoms.values()]).T
@@ -89,36 +86,158 @@ def histogram_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Con
         kinds, *columns = zip(*parts, strict=True)
         table = dict(zip(("from", "to", "height"), map(np.concatenate, columns), strict=True))
         table = {"part": np.repeat(kinds, [len(it) for it in columns[0]]), **table}
-        return Drawn(partial(draw_bars, found=found, names=names), table, found.note)
+        return Drawn(partial(draw_bars, found=found, look=look), table, found.note)
 
-    pooled = is_vector(value, study.vectors, cells[0])
-    caption = f"Histogram of {subject}" + ", pooled over replications and with its zeros" * pooled
-    caption += f", against the density of {' and of '.join(names)}" * bool(names)
-    return _by_cell(study, figure, cells, panel, caption, {"xlabel": subject, "ylabel": "Density"})
+    series, axis, words = _overlaid(study, figure, cells, "density")
+    return by_cell(
+        study,
+        figure,
+        cells,
+        series,
+        each,
+        f"Histogram of {words}",
+        marked="x",
+        xlabel=axis,
+        ylabel="Density",
+    )
 
 
-_WHOSE = ("sample", "law", "compare")
+def ecdf_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
+    def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Drawn:
+        steps = ecdf_of(sample.values[np.isfinite(sample.values)], sample.zero_values, sample.zeros)
+        draw = partial(
+            draw_ecdf, steps=steps, laws=frozen, look=look, scale=figure.xscale or "linear"
+        )
+        theirs = {
+            name: law.cdf(steps["value"]) for name, law in zip(_WHOSE[1:], frozen, strict=False)
+        }
+        return Drawn(draw, steps | theirs)
+
+    series, axis, words = _overlaid(study, figure, cells, "distribution function")
+    caption = f"Empirical distribution function of {words}"
+    return by_cell(
+        study,
+        figure,
+        cells,
+        series,
+        each,
+        caption,
+        marked="x",
+        xlabel=axis,
+        ylabel="Cumulative probability",
+    )
+
+
+def _overlaid(
+    study: Study, figure: Figure, cells: Sequence[Cell], curve: str
+) -> tuple[list[Sampled], str, str]:
+    """The samples, the label of their axis, and what they and their laws are, for a caption."""
+    series, naming = series_of(figure, study.experiment), Naming(figure.labels)
+    words = listed([it.subject(naming) for it in series])
+    if is_vector(series[0].value, study.vectors, cells[0]):
+        counts = (f"{name}_zeros" for name in parse(series[0].value).names)
+        zeros = any((study.data[it] > 0).any() for it in counts if it in study.data.variables)
+        words += ", pooled over replications" + (" and with its zeros" if zeros else "")
+    if names := [*{name: None for it in series for name in law_names(figure, it)}]:
+        words += f", against the {curve} of {' and of '.join(names)}"
+    return series, "Value" if series[1:] else _axis(study, figure, series[0]), words
+
+
+def _axis(study: Study, figure: Figure, series: Sampled) -> str:
+    """A whole spectrum that has no label is named by what its entries are."""
+    call = study.experiment.record.get(series.value, "").partition("(")[0].strip()
+    if call == "spectrum":
+        call = "roots" if study.experiment.model["kind"] == "double_wishart" else "eigenvalues"
+    named = series.label is not None or series.value in figure.labels
+    return (
+        _ENTRIES[call] if call in _ENTRIES and not named else series.subject(Naming(figure.labels))
+    )
+
+
+def scatter_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
+    across, up = series_of(figure, study.experiment)
+    names = [it.subject(Naming(figure.labels)) for it in (across, up)]
+    scales = figure.xscale or "linear", figure.yscale or "linear"
+    sources = study.experiment.design.sources
+
+    def paired(first: Sampled, second: Sampled) -> str:
+        """The first value, in the replications in which neither failed."""
+        return f"({first.value}) + 0 * ({second.value})"
+
+    def each(sample: CellValues, _: list[Distribution], look: Look) -> Drawn:
+        x = sample.values[:_MOST_POINTS].copy()
+        y = (
+            next(cell_values(study.data, paired(up, across), [sample.cell]))
+            .values[:_MOST_POINTS]
+            .copy()
+        )
+        guides = [
+            Guide(
+                *smooth(parse(it).tree, sample.cell.parameters, across.value, np.sort(x)),
+                label,
+                None,
+                k,
+                look.style
+                if any(sources.get(name, set()) & {*figure.lines} for name in parse(it).names)
+                else None,
+            )
+            for k, (label, it) in enumerate(figure.reference.items())
+        ]
+
+        def draw(ax: Axes) -> None:
+            draw_scatter(ax, x, y, look, scales)
+            draw_guides(ax, guides)
+
+        return Drawn(draw, {"x": x, "y": y})
+
+    many = study.experiment.replications > _MOST_POINTS
+    which = f"each of the first {_MOST_POINTS:,} replications" if many else "each replication"
+    caption = f"A point for {which}: {names[1]} against {names[0]}"
+    series = [replace(across, value=paired(across, up), law=None)]
+    return by_cell(
+        study,
+        figure,
+        cells,
+        series,
+        each,
+        caption,
+        marked="y",
+        xlabel=names[0],
+        ylabel=names[1],
+        aspect=0.9,
+    )
 
 
 def scree_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    value = sample_and_law(figure, study.experiment)[0]
-    subject, level = _names(figure, value, None)[0], figure.level or 0.05
-    label = (
-        Naming(figure.labels).of(figure.threshold) if figure.threshold else threshold_label(level)
+    series, naming = (
+        replace(series_of(figure, study.experiment)[0], law=None),
+        Naming(figure.labels),
     )
+    subject, level = series.subject(naming), figure.level or 0.05
+    label = naming.of(figure.threshold) if figure.threshold else threshold_label(level)
 
-    def panel(sample: CellValues) -> Drawn:
+    def each(sample: CellValues, *_: object) -> Drawn:
         found = leading(sample.values, figure.count)
         if figure.threshold:
             line: float | None = number(figure.threshold, sample.cell.parameters)
         else:
-            line = _noise_threshold(study.experiment, value, sample.cell, level)
+            line = _noise_threshold(study.experiment, series.value, sample.cell, level)
         scale = figure.yscale or "linear"
         draw = partial(draw_scree, found=found, threshold=line, label=label, yscale=scale)
         return Drawn(draw, {**found, "threshold": np.full(len(found["index"]), line, dtype=float)})
 
     caption = f"The largest entries of {subject}: the median and central 90% over replications"
-    return _by_cell(study, figure, cells, panel, caption, {"xlabel": "Index", "ylabel": subject})
+    return by_cell(
+        study,
+        figure,
+        cells,
+        [series],
+        each,
+        caption,
+        marked="y",
+        xlabel="Index",
+        ylabel=_axis(study, figure, series),
+    )
 
 
 def _noise_threshold(experiment: Experiment, value: str, cell: Cell, level: float) -> float | None:
@@ -138,78 +257,3 @@ def _noise_threshold(experiment: Experiment, value: str, cell: Cell, level: floa
     return model["spectrum"] * wishart_threshold(
         model["n"], model["d"], level, center=model["center"]
     )
-
-
-def _laws(figure: Figure, experiment: Experiment) -> Callable[[Cell], list[Any]]:
-    """A cell's law and second law. Neighbours that have the same ones do not simulate them anew."""
-    _, law, let = sample_and_law(figure, experiment)
-    formulas = [it for it in (law, figure.compare) if it]
-    names = sorted({name for it in (*formulas, *let.values()) for name in parse(it).names})
-
-    @lru_cache(maxsize=1)
-    def frozen(values: tuple[Any, ...]) -> list[Any]:
-        parameters = {name: it for name, it in zip(names, values, strict=True) if it is not None}
-        return [law_in(parameters, formula, let, experiment) for formula in formulas]
-
-    return lambda cell: frozen(tuple(map(cell.parameters.get, names)))
-
-
-def _names(figure: Figure, value: str, law: str | None) -> tuple[str, list[str]]:
-    """What the value and the laws are called."""
-    naming = Naming(figure.labels)
-    given = ((law, figure.law_label), (figure.compare, figure.compare_label))
-    names = [naming.of(it) if label is None else for_figure(label) for it, label in given if it]
-    return Quantity(value, label=figure.label).subject(naming), names
-
-
-def _by_cell(
-    study: Study,
-    figure: Figure,
-    cells: Sequence[Cell],
-    panel: Callable[[CellValues], Drawn],
-    caption: str,
-    labels: dict[str, Any],
-) -> Content:
-    import pandas as pd
-
-    if len(cells) > MOST_PANELS:
-        return _overview(study, figure, cells)
-    value = sample_and_law(figure, study.experiment)[0]
-    drawn, frames = {}, []
-    for sample in cell_values(study.data, value, cells):
-        count = len(sample.values)
-        draw, columns, note = panel(sample) if count else Drawn(draw_nothing, {})
-        drawn[sample.cell.index] = draw, failure_note(sample.failed, count, after=note)
-        rows = [sample.cell] * max(map(len, columns.values()), default=1)
-        frames.append(
-            cell_table({}, rows, {"replications": count, "failed": sample.failed, **columns})
-        )
-    rest = separating(cells, [*figure.rows, *figure.columns])
-    grid = facets(cells, Naming(figure.labels), rows=figure.rows, columns=figure.columns, rest=rest)
-    plot = plot_of(grid, [drawn[facet.cells[0].index] for facet in grid.panels], **labels)
-    caption = sentence(caption, definitions([value], study.experiment))
-    return Content(plot, pd.concat(frames, ignore_index=True), caption)
-
-
-def _overview(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    """Each cell's distance from the law; with no law, its mean, or that of its largest entry."""
-    value, law, let = sample_and_law(figure, study.experiment)
-    subject, names = _names(figure, value, law)
-    if law is not None and figure.kind != "scree":
-        name = figure.check
-        if name is None or figure.law or figure.let:
-            keys = {"value": value, "law": law, "let": let, "where": figure.where}
-            name, check = "overview", Check.model_validate(keys)
-            alone = study.experiment.model_copy(update={"checks": {name: check}})
-            study = replace(study, given=checks.judge(study.data, alone))
-        quantity = Quantity(check=name, summary="distance")
-        label, found = f"Distance of {subject} from {names[0]}", points(study, quantity, cells)
-    elif is_vector(value, study.vectors, cells[0]):
-        quantity, label, found = Quantity(value), f"Mean of the largest entry of {subject}", {}
-        for sample in cell_values(study.data, value, cells):
-            mean = checks.estimate(np.fmax.reduce(sample.values, axis=1), failed=sample.failed)
-            found[sample.cell.index] = CellEstimate.of(sample.cell, mean)
-    else:
-        quantity = Quantity(value)
-        label, found = f"Mean of {subject}", points(study, quantity, cells)
-    return overview(study, figure, cells, [(label, quantity, found)])

@@ -1,8 +1,9 @@
 """What a figure of curves shows: summaries, a check's distance, or its value beside its claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,25 @@ from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import number
+from hdlss_sim.report.estimation import CellEstimate, Index, Study, points
 from hdlss_sim.report.figures.defaults import figure_quantities
-from hdlss_sim.report.figures.tracing import Index, Measured
-from hdlss_sim.report.quantities import CellEstimate, Quantity, Study, axis_label, headings, points
-from hdlss_sim.report.text.markup import literal
-from hdlss_sim.report.text.naming import Naming, definitions, sentence
+from hdlss_sim.report.figures.tracing import Measured
+from hdlss_sim.report.quantities import Quantity, axis_label, headings
+from hdlss_sim.report.text.naming import Naming, capital, listed, sentence
 
-Guides = list[tuple[str, str, str | None]]  # a label, and formulas of a line or of a region's ends
+
+class Theory(NamedTuple):
+    """A formula that estimates are read against, or with `upper` the region up to that formula.
+
+    `owner` is the place of the one quantity that it belongs to, and `style` numbers its dashes.
+    """
+
+    label: str
+    formula: str
+    upper: str | None = None
+    owner: int | None = None
+    is_reference: bool = False
+    style: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,7 +45,7 @@ class Subject:
     figure: Figure
     measured: list[Measured]
     axis: str
-    guides: Guides
+    theories: list[Theory]
     caption: str
     key: str = ""
 
@@ -75,74 +88,110 @@ class Subject:
             return [(self.axis if one else label, it, found) for label, it, found in self.measured]
         quantity = Quantity(check=self.figure.check, summary="distance")
         cells = [point.cell for point in self.measured[0][2].values()]
-        label = axis_label([quantity], Naming(self.figure.labels), self.study)
+        label = axis_label(
+            [quantity], Naming(self.figure.labels), self.study.experiment, self.study.vectors
+        )
         return [(label, quantity, points(self.study, quantity, cells))]
 
 
 def subject_of(study: Study, figure: Figure, cells: Sequence[Cell]) -> Subject:
-    naming, experiment = Naming(figure.labels), study.experiment
-    guides: Guides = [(label, formula, None) for label, formula in figure.reference.items()]
-    if figure.check is not None and figure.kind != "convergence" and not figure.summary:
-        check = experiment.checks[figure.check]
-        if check.kind != "law":
-            return _claim(study, figure, check, cells, guides)
+    given = [Theory(*it, is_reference=True) for it in figure.reference.items()]
+    marks = [Theory(*it) for it in figure.marks.items()]
+    if figure.reach is not None and not figure.along:
+        marks.append(Theory(f"{figure.reach:g}", repr(figure.reach)))
+    check = study.experiment.checks.get(figure.check or "")
+    if (
+        check
+        and check.law is None
+        and not (figure.kind == "convergence" or figure.summary or figure.along)
+    ):
+        subject = _claim(study, figure, check, cells, given + marks)
+    else:
+        subject = _summaries(study, figure, cells, given, marks)
+    labels = [*{it.label: None for it in subject.theories if it.upper is None}]
+    styled = [
+        it if it.upper else it._replace(style=labels.index(it.label)) for it in subject.theories
+    ]
+    return replace(subject, theories=styled)
 
+
+def _summaries(
+    study: Study, figure: Figure, cells: Sequence[Cell], given: list[Theory], marks: list[Theory]
+) -> Subject:
+    naming, experiment = Naming(figure.labels), study.experiment
     found = figure_quantities(figure, study.vectors)
     labels = headings(found, naming, study.vectors)
     measured = [(a, it, points(study, it, cells)) for a, it in zip(labels, found, strict=True)]
-    levels = sorted({it.level for it in found if it.level and it.summary == "rejection_rate"})
-    guides += [(f"nominal level {level:g}", repr(level), None) for level in levels]
+    given += [
+        Theory(label, formula, owner=place, is_reference=True)
+        for place, it in enumerate(found)
+        for label, formula in it.reference
+    ]
+    tests = [it for it in found if it.summary in ("rejection_rate", "size_adjusted_power")]
+    levels = sorted({it.level for it in tests if it.level and not it.along})
+    marks += [Theory(f"nominal level {level:g}", repr(level)) for level in levels]
     checks = [experiment.checks[it.check] for it in found if it.check]
-    if len(found) == 1 and checks and found[0].summary == "distance":
+    if len(found) == 1 and study.judged(found[0]):
         tolerance = checks[0].tolerance or repr(DEFAULT_SHARE * (checks[0].kind == "tends_to"))
         if any(number(tolerance, cell.parameters) for cell in cells):
-            guides.append(("tolerance", tolerance, None))
-    axis = axis_label(found, naming, study)
+            marks.append(Theory("tolerance", tolerance))
+    axis = axis_label(found, naming, experiment, study.vectors)
+    spreads = {it.spread == "sd" and not it.along for it in found if not study.is_constant(it)}
+    shown = [("95% intervals", "one standard deviation either side")[it] for it in sorted(spreads)]
+    theories = [
+        f"{naming.of(it.formula)}"
+        + (f" for {labels[it.owner]}" if it.owner is not None and found[1:] else "")
+        for it in given
+    ]
     caption = sentence(
-        axis + ", with 95% intervals" * any(not study.is_constant(it) for it in found),
-        "Sampling alone stays under the noise floor 95% of the time" * bool(checks),
-        definitions([it.value for it in found] + [it.value for it in checks], experiment),
+        axis
+        + (
+            f" of {listed(labels)}"
+            if found[1:] and " of " not in "".join(labels) and axis != "Value" and not figure.along
+            else ""
+        )
+        + (f", with {' or '.join(shown)}" if shown else ""),
+        bool(checks) and "Sampling alone stays under the noise floor 95% of the time",
+        bool(theories) and f"The theory that is drawn is {listed(theories, '; ')}",
     )
-    return Subject(study, figure, measured, axis, guides, caption)
+    key = "simulated" if given and shown else ""
+    return Subject(study, figure, measured, axis, given + marks, caption, key)
 
 
 def _claim(
-    study: Study, figure: Figure, check: Check, cells: Sequence[Cell], guides: Guides
+    study: Study, figure: Figure, check: Check, cells: Sequence[Cell], theories: list[Theory]
 ) -> Subject:
-    quantity = Quantity(check.value, label=figure.label)
-    subject, target = quantity.subject(Naming(figure.labels)), check.target
+    naming, summary = Naming(figure.labels), "median" if check.kind == "median" else "mean"
+    quantity = Quantity(check.value, summary=summary, label=figure.label, spread=figure.spread)
+    subject, target = quantity.subject(naming), check.target
     if check.kind == "tends_to":
         found, axis, how = _central(study, check.value, cells), subject, "median and central 90%"
-        near, words = check.within, f"within {literal(check.within or '')}"
+        near, words = check.within, f"within {naming.of(str(check.within))}"
     else:
         found, near, words = points(study, quantity, cells), check.tolerance, "tolerance"
         gaps, hidden = _departures(found, target, near)
         asked = "detrend" in figure.model_fields_set
         # What the user says about the value's axis would be wrong after an unasked subtraction.
         axis_keys = {"ylabel", "ylim", *(() if figure.x else ("xlabel", "xlim"))}
-        described = figure.reference or axis_keys & figure.model_fields_set
+        described = theories or axis_keys & figure.model_fields_set
         if figure.detrend if asked else hidden and not described:
             found, subject, target = gaps, f"{subject}, less the claim", "0"
         random = not study.is_constant(quantity)
-        axis = (
-            f"{quantity.measure().capitalize()} of {subject}"
-            if random and figure.label is None
-            else subject
-        )
-        how = "estimate and 95% interval" if random else "value"
-    claimed = {"tends_to": "limit", "mean": "claimed"}.get(check.kind, check.kind.replace("_", " "))
-    guides = [(f"{claimed}: {Naming(figure.labels).of(target)}", target, None), *guides]
+        measured = random and figure.label is None
+        axis = f"{capital(quantity.measure())} of {subject}" if measured else subject
+        spread = "mean and SD" if figure.spread == "sd" else "estimate and 95% interval"
+        how = spread if random else "value"
+    claimed = {"tends_to": "limit", "at_most": "at most", "at_least": "at least"}.get(
+        check.kind, "claimed"
+    )
+    theories = [Theory(f"{claimed}: {naming.of(target)}", target), *theories]
     if near is not None:
         low = target if check.kind == "at_most" else f"({target}) - ({near})"
-        guides.append(
-            (words, low, target if check.kind == "at_least" else f"({target}) + ({near})")
-        )
-    caption = sentence(
-        f"The {how} of {subject}, beside the claim that {literal(check.statement)}",
-        definitions([check.value], study.experiment),
-    )
-    named = f"{how.capitalize()} of {subject}" if check.kind == "tends_to" else axis
-    return Subject(study, figure, [(named, quantity, found)], axis, guides, caption, how)
+        high = target if check.kind == "at_least" else f"({target}) + ({near})"
+        theories.append(Theory(words, low, high))
+    caption = f"The {how} of {subject}, beside the claim that {naming.statement(check)}"
+    named = f"{capital(how)} of {subject}" if check.kind == "tends_to" else axis
+    return Subject(study, figure, [(named, quantity, found)], axis, theories, caption, how)
 
 
 def _departures(
@@ -156,12 +205,12 @@ def _departures(
             estimate=it.estimate - claim, lower=it.lower - claim, upper=it.upper - claim
         )
         sizes += [claim - it.lower, it.upper - claim, number(tolerance or "0", it.cell.parameters)]
-    return gaps, np.nanmax(sizes) < 0.04 * np.ptp(claims)
+    return gaps, np.nanmax(sizes) < 0.04 * np.ptp(claims or [0])
 
 
 def _central(study: Study, value: str, cells: Sequence[Cell]) -> dict[Index, CellEstimate]:
     found = {}
-    for it in cell_values(study.data, value, cells):
+    for it in cell_values(study.data, value, study.defined(value, cells)):
         count = len(it.values)
         low, middle, high = np.quantile(it.values if count else [np.nan], [0.05, 0.5, 0.95])
         found[it.cell.index] = CellEstimate(it.cell, middle, np.nan, low, high, count, it.failed)

@@ -53,9 +53,7 @@ class Typeset:
         return f'<table class="numbers"><thead>{head}</thead>\n{rows}</table>'
 
     def latex(self, label: str = "") -> str:
-        return latex_table(
-            self.columns, self.stubs, title=self.title or label, note=self.note, label=label
-        )
+        return latex_table(self.columns, self.stubs, title=self.title, note=self.note, label=label)
 
     def _repr_html_(self) -> str:
         return f"<p><b>{for_page(self.title)}</b></p>{self.html()}<p>{for_page(self.note)}</p>"

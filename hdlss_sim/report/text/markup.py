@@ -24,6 +24,7 @@ _LATEX = {sign: f"\\{sign}" for sign in "#%&_{}"} | {
     "’": "'", "“": "``", "”": "''", "\u00a0": "~", "\u2009": r"\,", "ß": r"\ss{}", "ø": r"\o{}",
     "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "§": r"\S{}", "°": r"$^\circ$",
     "µ": r"$\mu$", "ς": r"$\varsigma$", "·": r"$\cdot$", "√": r"$\surd$", "½": "1/2",
+    "‡": r"\ddag{}",
 }  # fmt: skip
 _LATEX |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 _LATEX |= {character: f"$\\{name}$" for character, name in COMMAND_OF.items()}

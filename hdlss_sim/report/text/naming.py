@@ -1,19 +1,16 @@
 """What swept names, formulas and cells are called in figures and tables."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hdlss_sim.experiment.axes import Scalar
-from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.formulas.evaluation import parse
+from hdlss_sim.report.text.formulas import Typesetter
 from hdlss_sim.report.text.markup import for_figure, literal
-from hdlss_sim.report.text.mathematics import GREEK
 from hdlss_sim.report.text.numerals import numeral
 
 CASE_LABEL = "label"
-_LONGEST = 100
 
 
 @dataclass(frozen=True)
@@ -22,20 +19,43 @@ class Naming:
 
     labels: Mapping[str, str]
 
-    def of(self, name: str) -> str:
-        """The user's label; else a symbol for a name such as d, alpha or d_x; else the text."""
-        if name in self.labels:
-            return for_figure(self.labels[name])
-        match = re.fullmatch(r"([A-Za-z]+)(?:_([a-z]|\d+))?", name)
-        if not match or (len(match[1]) > 1 and match[1] not in GREEK):
-            return literal(name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…")
-        letter = GREEK.get(match[1], match[1])
-        return for_figure(f"${letter}_{{{match[2]}}}$" if match[2] else f"${letter}$")
+    def of(self, formula: str) -> str:
+        """The user's label; else the name or formula as mathematics."""
+        if formula in self.labels:
+            return for_figure(self.labels[formula])
+        return Typesetter(self.labels).label(formula)
+
+    def words(self, name: str) -> str:
+        """The user's label for a name that is no formula, such as a check's; else the name."""
+        return for_figure(self.labels.get(name, literal(name.replace("_", " "))))
+
+    def statement(self, check: Check) -> str:
+        """A check's claim, as a clause."""
+        value, target = self.of(check.value), self.of(check.target)
+        claim = {
+            "law": f"{value} has the law {target}",
+            "tends_to": f"{value} is within {self.of(check.within or '0')} of {target}",
+            "at_most": f"the mean of {value} is at most {target}",
+            "at_least": f"the mean of {value} is at least {target}",
+        }.get(check.kind, f"the {check.kind} of {value} is {target}")
+        where = f", where {self.of(check.where)}" if check.where else ""
+        return claim + where + (f", as {self.of(check.as_)} grows" if check.as_ else "")
+
+    def distance(self, check: Check) -> str:
+        """What a check measures, for an axis."""
+        within = self.of(check.within or "0")
+        value, target = self.of(check.value), self.of(check.target)
+        return {
+            "law": f"Distance of {value} from {target}",
+            "tends_to": f"Share of {value} further than {within} from {target}",
+            "at_most": f"Excess of the mean of {value} over {target}",
+            "at_least": f"Shortfall of the mean of {value} from {target}",
+        }.get(check.kind, f"Distance of the {check.kind} of {value} from {target}")
 
     def cell(self, cell: Cell, names: Iterable[str]) -> str:
         """Each name with its value. A case's label stands by itself."""
         return ", ".join(
-            own_words(name, cell.parameters[name]) or self._equation(cell, name) for name in names
+            own_words(name, cell.shown(name)) or self._equation(cell, name) for name in names
         )
 
     def constants(self, cells: Sequence[Cell]) -> str:
@@ -45,7 +65,7 @@ class Naming:
         return ", ".join(self._equation(cells[0], name) for name in same)
 
     def _equation(self, cell: Cell, name: str) -> str:
-        value = cell.parameters[name]
+        value = cell.shown(name)
         return f"{self.of(name)} = {own_words(name, value) or numeral(value)}"
 
 
@@ -54,17 +74,20 @@ def own_words(name: str, value: Scalar) -> str:
     return for_figure(value) if name == CASE_LABEL and isinstance(value, str) else ""
 
 
-def sentence(*parts: str) -> str:
-    """Join the parts that are not empty, each ending in a full stop."""
-    return " ".join(part if part[-1] in ".?!" else f"{part}." for part in parts if part)
+def sentence(*parts: object) -> str:
+    """Join the parts that are neither empty nor false, each ending in a full stop."""
+    return " ".join(f"{part}{'' if str(part)[-1] in '.?!' else '.'}" for part in parts if part)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def definitions(formulas: Iterable[str | None], experiment: Experiment) -> str:
-    """A sentence that says what the recorded names in these formulas are."""
-    used = {name for formula in formulas if formula for name in parse(formula).names}
-    said = [f"{name} = {it}" for name, it in experiment.record.items() if name in used]
-    return literal(f"Here {'; '.join(said)}") if said else ""
+def listed(items: Sequence[str], comma: str = ", ") -> str:
+    """The items as "a, b and c", or with another comma as "a; b; and c"."""
+    last = " and " if comma == ", " else f"{comma}and "
+    return last.join(filter(None, [comma.join(items[:-1]), *items[-1:]]))
+
+
+def capital(words: str) -> str:
+    return words if words.startswith("p-value") else words[:1].upper() + words[1:]

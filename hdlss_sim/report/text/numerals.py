@@ -70,10 +70,33 @@ def shared_places(errors: Sequence[float]) -> int | None:
     return places if 0 <= places <= 6 and min(errors) >= 0.95 * 10.0**-places else None
 
 
+def with_spread(mean: float, sd: float, places: int | None = None) -> str:
+    """The text "mean (SD)". Unless `places` is given, the SD keeps two digits."""
+    if not (math.isfinite(mean) and sd > 0):
+        return f"{fixed(mean, places)} (0)" if sd == 0 else with_error(mean, sd, places)
+    if places is None and 1e-4 <= sd < 1e5:
+        places = max(1 - int(f"{sd:.1e}".split("e")[1]), 0)
+    if places is None:
+        return (
+            f"{numeral(mean, max(2, 2 + int(math.log10(abs(mean) / sd or 1))))} ({numeral(sd, 2)})"
+        )
+    return f"{fixed(mean, places)} ({fixed(sd, places)})"
+
+
 def with_interval(value: float, lower: float, upper: float, places: int | None = None) -> str:
-    """The text "value [lower, upper]". The ends are rounded outwards."""
-    if not math.isfinite(upper - lower):
+    """The text "value [lower, upper]". The ends are rounded outwards.
+
+    With no value and an open end, it is the bound alone, such as "> 400".
+    """
+    if math.isnan(value):
+        open_above, open_below = upper == math.inf, lower == -math.inf
+        if open_above == open_below:
+            return MISSING
+        return f"> {numeral(lower, 3)}" if open_above else f"< {numeral(upper, 3)}"
+    if math.isnan(lower) or math.isnan(upper) or upper == lower:
         return fixed(value, places)
+    if not math.isfinite(upper - lower):
+        return f"{numeral(value, 3)} [{numeral(lower, 3)}, {numeral(upper, 3)}]"
     if places is None:
         places = error_places(max(upper - value, value - lower))
     unit = 10.0**-places

@@ -1,0 +1,107 @@
+"""The symbols and words by which statistics, laws and constants go into a caption.
+
+A statistic's words are its own summary. Whatever is not listed here is set by its name, upright.
+"""
+
+import inspect
+import re
+from collections.abc import Mapping
+
+# @ stands for the arguments.
+STATISTIC_SYMBOLS = {
+    "eigenvalue": r"\hat\lambda_{@}",
+    "population_eigenvalue": r"\lambda_{@}",
+    "smallest_eigenvalue": r"\hat\lambda_{\mathrm{min}}",
+    "eigenvalues": r"\hat\lambda",
+    "noise_reduced_eigenvalue": r"\tilde\lambda_{@}",
+    "singular_value": r"\hat s_{@}",
+    "population_singular_value": r"s_{@}",
+    "singular_values": r"\hat s",
+    "root": r"u_{@}",
+    "smallest_root": r"u_{\mathrm{min}}",
+    "roots": "u",
+    "trace": r"\mathrm{tr}\,S",
+    "population_trace": r"\mathrm{tr}\,\Sigma",
+    "corner": r"\sigma_{11}",
+    "distance": "D_{@}",
+    "cos_pc": r"\cos\theta_{@}",
+    "sin_pc": r"\sin\theta_{@}",
+    "cos_u": r"\cos\theta_{u,@}",
+    "sin_u": r"\sin\theta_{u,@}",
+    "cos_v": r"\cos\theta_{v,@}",
+    "sin_v": r"\sin\theta_{v,@}",
+}
+_WISHART, _JACOBI = "the largest Wishart eigenvalue", "the largest double Wishart root"
+_SMALLEST, _CROSS = "the smallest double Wishart root", "the largest squared singular value"
+# The letter of a law or constant, which its arguments follow, and its words.
+NAMED = {
+    "tracy_widom": (r"\mathrm{TW}", "the Tracy–Widom law"),
+    "marchenko_pastur": (r"\mathrm{MP}", "the Marchenko–Pastur law"),
+    "wachter": (r"\mathrm{Wachter}", ""),
+    "cross_spectrum": (r"\mathrm{CS}", "the limit law of the singular values of noise"),
+    "wishart_largest_root": ("L_W", f"the exact law of {_WISHART}"),
+    "jacobi_largest_root": ("L_J", f"the exact law of {_JACOBI}"),
+    "normal_inner_product": (r"\mathrm{IP}", "the law of the inner product of two normal vectors"),
+    "abs_normal_inner_product": (
+        r"\mathrm{AIP}", "the law of the absolute inner product of two normal vectors",
+    ),
+    "spike_limit": (r"\psi", "the limit of the sample eigenvalue of a spike"),
+    "spike_overlap": (r"\phi", "the limit of the cosine between a spike and its estimate"),
+    "signal_limit": (r"\psi", "the limit of the sample eigenvalue of a signal"),
+    "signal_overlap": (r"\phi", "the limit of the cosine between a signal and its estimate"),
+    "canonical_spike_limit": (r"\psi", "the limit of the largest squared canonical correlation"),
+    "cross_spike_limit": (r"\psi", "the limit of the largest singular value"),
+    "cross_spike_overlap": (r"\phi", "the limit of the cosine of the leading singular vector"),
+    "marchenko_pastur_lower_edge": ("b_-", "the lower edge of the Marchenko–Pastur law"),
+    "marchenko_pastur_upper_edge": ("b_+", "the upper edge of the Marchenko–Pastur law"),
+    "wachter_lower_edge": ("b_-", "the lower edge of Wachter's law"),
+    "wachter_upper_edge": ("b_+", "the upper edge of Wachter's law"),
+    "airy": (r"\mathrm{Ai}", "the Airy function"),
+    "jacobi_edge_function": ("J", "the weighted Jacobi polynomial near its largest zero"),
+    "gamma": (r"\mathrm{Gamma}", ""),
+    "beta": (r"\mathrm{Beta}", ""),
+    "ncx2": (r"\chi^2", "the noncentral chi-square law"),
+    "ncf": ("F", "the noncentral F law"),
+} | {
+    f"{family}_{constant}": (letter + index, f"the {word} of {what}")
+    for constant, letter, word in (("center", r"\mu", "centring"), ("scale", r"\sigma", "scale"))
+    for family, index, what in (
+        ("wishart", "_W", _WISHART),
+        ("johnstone", "_{2001}", f"{_WISHART} in Johnstone (2001)"),
+        ("wishart_smallest_log", "_{W-}", "the logarithm of the smallest Wishart eigenvalue"),
+        ("jacobi", "_+", _JACOBI),
+        ("jacobi_logit", "_L", f"the logit of {_JACOBI}"),
+        ("jacobi_smallest", "_-", _SMALLEST),
+        ("jacobi_smallest_logit", "_{L-}", f"the logit of {_SMALLEST}"),
+        ("cross", "_C", _CROSS),
+    )
+}  # fmt: skip
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+
+
+def statistic_words(name: str, args: list[str], keywords: Mapping[str, str]) -> str:
+    """A built-in statistic's summary, with its arguments as labels filled in; else nothing."""
+    from hdlss_sim.statistics import STATISTICS
+
+    if name not in STATISTICS:
+        return ""
+    text, parameters = STATISTICS[name].summary.rstrip("."), STATISTICS[name].signature.parameters
+    given = dict(zip(parameters, args, strict=False)) | dict(keywords)
+    rest = []
+    for key, parameter in parameters.items():
+        unset = parameter.default in (None, inspect.Parameter.empty)
+        value = given.get(key, key if unset else str(parameter.default))
+        ordinal = _ORDINALS[int(value) - 1] if value in [*"123456789"] else f"{value}-th"
+        filled = text.replace(f"{key}-th", ordinal).replace(f"`{key}`", value)
+        if len(key) == 1:
+            filled = re.sub(rf"(?<= ){key}\b(?!-)", value.replace("\\", r"\\"), filled)
+        if key == "onto" and key in given:
+            rest.append(f"taking the angle to the span of the population vectors {value}")
+        elif key == "skip" and key in given:
+            rest.append(f"without the largest {value}")
+        elif filled == text and key in given:
+            rest.append(f"with {key.replace('_', ' ')} = {value}")
+        text = filled
+    rest += [f"with {key} = {value}" for key, value in keywords.items() if key not in parameters]
+    text = ", ".join([text.replace("first largest", "largest"), *rest])
+    return text[:1].lower() + text[1:]

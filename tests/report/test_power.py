@@ -1,0 +1,97 @@
+"""Size-adjusted power and the size at which a curve reaches a level, against the normal test."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import hdlss_sim
+from hdlss_sim import report
+from hdlss_sim.checks.estimates import share_interval
+from hdlss_sim.checks.power import crossing, size_adjusted_power
+
+
+def test_the_adjusted_power_has_the_error_and_coverage_that_it_states():
+    rng, truth = np.random.default_rng(1), stats.norm.sf(stats.norm.isf(0.05) - 1.5)
+    found = [
+        size_adjusted_power(rng.normal(1.5, 1, 1000), rng.normal(size=1000), 0.05)
+        for _ in range(400)
+    ]
+    values, errors = np.array([(it.value, it.error) for it in found]).T
+    assert abs(values.mean() - truth) < 4 * values.std() / 20
+    # The binomial error alone is 0.016, about half of the whole.
+    assert errors.mean() == pytest.approx(values.std(), rel=0.2)
+    assert np.mean([it.lower <= truth <= it.upper for it in found]) > 0.95 - 4 * 0.011
+
+
+def test_ties_are_rejected_at_random_so_that_the_size_is_exact():
+    null, values = np.repeat([0.0, 1, 2], [80, 18, 2]), np.repeat([0.0, 1, 2], [10, 60, 30])
+    assert size_adjusted_power(null, null, 0.05).value == pytest.approx(0.05)
+    assert size_adjusted_power(values, null, 0.05).value == pytest.approx(0.3 + 0.6 / 6)
+    assert np.isnan(size_adjusted_power(values, null[:19], 0.05).value)
+
+
+@pytest.mark.parametrize("sizes", [[10, 40, 160, 640], [20, 40, 60, 80, 100], [25, 50, 1000]])
+def test_the_interval_of_a_crossing_covers_on_fine_and_coarse_sweeps(sizes):
+    rng, point = np.random.default_rng(2), stats.norm.isf(0.05)
+    truth, power = (
+        ((point + stats.norm.ppf(0.8)) / 0.3) ** 2,
+        stats.norm.sf(point - 0.3 * np.sqrt(sizes)),
+    )
+    covered = []
+    for hits in rng.binomial(1000, power, (100, len(sizes))):
+        ends = np.array([share_interval(it, 1000) for it in hits]).T
+        at, lower, upper = crossing(sizes, [hits / 1000, *ends], 0.8, log=sizes[-1] > 100)
+        assert lower <= at <= upper
+        covered.append(lower <= truth <= upper)
+    assert np.mean(covered) > 0.95 - 3 * 0.022
+
+
+def test_a_crossing_is_never_extrapolated_and_may_be_a_fall():
+    def of(heights, level):
+        return crossing([1, 2, 3], np.add.outer([0, -0.5, 0.5], heights), level, log=False)
+
+    np.testing.assert_equal(of([2, 4, 6], 9), [np.nan, 3, np.inf])
+    np.testing.assert_equal(of([2, 4, 6], 1), [np.nan, -np.inf, 1])
+    np.testing.assert_allclose(of([2, 4, 6], 5.8), [2.9, 2.65, np.inf])
+    np.testing.assert_allclose(of([6, 4, 2], 3), [2.5, 2.25, 2.75])
+
+
+@pytest.fixture(scope="module")
+def variances():
+    """n * top is scale * chi2(n), so the power against scale = 1 is known."""
+    return hdlss_sim.run(
+        {
+            "seed": 3,
+            "replications": 4000,
+            "model": {"kind": "covariance", "d": 1, "spikes": ["scale"]},
+            "sweep": {"scale": [1, 1.5, 1.05], "n": [20, 40, 80, 160]},
+            "record": {"top": "trace()"},
+        },
+        jobs=1,
+    )
+
+
+def power(n, scale):
+    return stats.chi2(n).sf(stats.chi2(n).isf(0.05) / scale)
+
+
+@pytest.mark.parametrize(("value", "rejects"), [("top + 7", "large"), ("1 / top", "small")])
+def test_each_cell_is_adjusted_by_the_null_of_its_own_size(variances, value, rejects):
+    keys = {"summary": "size_adjusted_power", "level": 0.05, "null": "scale == 1"}
+    frame = report.table(variances, value=value, rejects=rejects, **keys).frame
+    missed = np.abs(frame["estimate"] - power(frame["n"], frame["scale"]))
+    assert np.all(missed <= 4.5 * frame["standard_error"] + 1e-12)
+    assert frame.query("scale == 1")["rounded"].tolist() == ["0.05"] * 4
+
+
+def test_a_table_gives_the_size_that_reaches_a_power(variances):
+    test = "n * top > quantile(chi2(n), 0.95)"
+    table = report.table(variances, value=test, reach=0.8, along="n", where="scale > 1")
+    found, weak = table.frame.itertuples()
+    assert found.lower < optimize.brentq(lambda n: power(n, 1.5) - 0.8, 20, 160) < found.upper
+    assert found.upper < 1.15 * found.lower
+    assert weak.rounded == "> 160" and "n" not in table.frame
+    figure = report.figure(
+        variances, kind="power", value=test, reach=0.8, x="n", where="scale == 1.5"
+    )
+    assert f"reached at {found.rounded}" in [it.get_text() for it in figure.legends[0].get_texts()]

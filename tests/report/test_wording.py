@@ -1,0 +1,91 @@
+"""Formulas as mathematics, and statistics in words."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.mathtext import MathTextParser
+
+from hdlss_sim import load_experiment, report
+from hdlss_sim.laws import CONSTANTS, LAWS
+from hdlss_sim.report.text.captions import definitions
+from hdlss_sim.report.text.markup import for_plain
+from hdlss_sim.report.text.naming import Naming
+from hdlss_sim.report.text.vocabulary import NAMED, statistic_words
+from hdlss_sim.statistics import STATISTICS
+
+
+def plain(formula, **labels):
+    return re.sub(r"\s", "", for_plain(Naming(labels).of(formula)))
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("a - (b - c)", "a−(b−c)"),
+        ("a - (b + c)", "a−(b+c)"),
+        ("a / (b * c)", "a/(bc)"),
+        ("a / b * c", "(a/b)c"),
+        ("a / (b / c)", "a/(b/c)"),
+        ("(-a) ** 2", "(−a)^2"),
+        ("-(a + b)", "−(a+b)"),
+        ("(a ** b) ** c", "(a^b)^c"),
+        ("2 * 3 * alpha", "2⋅3α"),
+        ("a / 2e9", "a/(2×10^9)"),
+        ("cos_pc(2) ** 2", "(cosθ_2)^2"),
+        ("chi2(n - 1) / n", "χ^2_(n−1)/n"),
+        ("normal(scale=s)", "N(0,s^2)"),
+        ("cdf(tracy_widom(1), s)", "P(TW_1≤s)"),
+        ("(a if b > 1 else c) + v[2]", "(aifb>1,elsec)+v_2"),
+    ],
+)
+def test_a_formula_keeps_its_meaning(formula, expected):
+    assert plain(formula) == expected
+
+
+def test_a_label_that_is_mathematics_stands_in_a_formula():
+    assert plain("1 / ratio", ratio="$d/n$") == "1/(d/n)"
+    assert plain("1 / ratio", ratio="the ratio") == "1/ratio"
+
+
+formulas = st.recursive(
+    st.sampled_from(["d_x", "lambda1", "my_name", "2", "1e-7", "trace()", "v[1]", "k == 'a$b'"]),
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            [f"({{}}) {sign} ({{}})" for sign in ("+", "*", "/", "**", "<", "and")]
+            + ["sqrt({})", "-({})", "abs({})", "max({}, {})", "sf(chi2({}), {})", "({})[2]"]
+        ),
+        inner,
+        inner,
+    ).filter(lambda it: re.search("[a-df-z]", it)),
+    max_leaves=4,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(formulas)
+def test_any_formula_is_set_as_mathematics_that_matplotlib_accepts(formula):
+    label = Naming({}).of(formula)
+    assert "**" not in label and r"\$" not in label
+    MathTextParser("path").parse(label)
+
+
+def test_everything_built_in_has_words_with_no_code_in_them():
+    assert NAMED.keys() >= {*LAWS, *CONSTANTS}
+    words = {name: statistic_words(name, [], {}) for name in STATISTICS}
+    assert {name: it for name, it in words.items() if not it or re.search("`|k-th", it)} == {}
+
+
+def test_a_caption_defines_each_name_that_it_uses_in_turn(sweep):
+    record = {"c2": "cos_pc(2)", "gap": "(1 - c2) / ratio", "unused": "trace()"}
+    experiment = load_experiment(sweep | {"record": record, "let": {"ratio": "d / n"}})
+    text = for_plain(definitions(["gap"], experiment, {}))
+    assert text.startswith("Here gap is (1−c_2)/ratio; c_2 is the cosine between the second sample")
+    assert text.endswith("ratio is d/n") and "trace" not in text
+
+
+def test_a_table_with_no_title_is_captioned_by_what_it_holds(data):
+    latex = report.table(data, value="top", summary=["mean", "sd"]).latex("key")
+    assert r"\caption{Mean and SD of top, by $n$ and scale}" in latex
