@@ -43,8 +43,8 @@ def incomplete_cholesky(x: Array, kernel: Kernel, max_rank: int) -> Factor:
     if n <= max_rank:
         matrix = kernel(x, x)
         diagonal = matrix.diagonal()
-        rows, pivots, rank = _pivoted(matrix, NEGLIGIBLE * diagonal.mean())
-        features = rows[np.argsort(pivots)]
+        lower, pivots, rank = _pivoted(matrix, NEGLIGIBLE * diagonal.mean())
+        features = lower[np.argsort(pivots)]
         return _factor(features, pivots[:rank], diagonal - np.vecdot(features, features), diagonal)
     blocks = np.array_split(x, 1 + n // CANDIDATES)
     diagonal = np.concatenate([kernel(block, block).diagonal() for block in blocks])

@@ -52,6 +52,30 @@ def test_projections_match_variables_by_name(ax, draw):
     assert_allclose(axes[2, 0].collections[0].get_offsets(), scores[["OLS", "DWD"]])
 
 
+def test_projections_take_twenty_groups_or_a_continuous_colour(draw):
+    x = draw(40, 4)
+
+    def shades(colors):
+        axes = methods.plot_projections(x, np.ones(4), colors=colors, ax=Figure().subplots())
+        return axes[0, 0].collections[0].get_facecolors(), axes[0, 0].get_legend()
+
+    colors, legend = shades(np.arange(40) % 20)
+    assert len(np.unique(colors, axis=0)) == len(legend.get_texts()) == 20
+    colors, legend = shades(x[:, 0])
+    assert legend is None
+    assert_allclose(colors, mpl.colormaps["viridis"]((x[:, 0] - x[:, 0].min()) / np.ptp(x[:, 0])))
+    with pytest.raises(InputError, match="21 groups"):
+        shades(pd.Categorical(np.arange(40) % 21))
+
+
+def test_the_error_plot_has_a_line_for_each_alpha_and_marks_the_choice(ax, draw):
+    x = draw(15, 20)
+    model = methods.ContinuumRegressionCV([1, 0.5], 4).fit(x, x[:, 2])
+    *lines, chosen = methods.plot_cross_validation(model, ax=ax).lines
+    assert_allclose([line.get_ydata() for line in lines], model.rmsep_)
+    assert_allclose(chosen.get_xydata(), [[model.n_components_, model.rmsep_.min()]])
+
+
 def test_the_heat_map_clusters_rows_with_their_labels(ax, draw):
     groups = np.arange(10) % 2
     x = 0.01 * draw(10, 30, 0) + np.outer(groups, np.arange(30) < 8)

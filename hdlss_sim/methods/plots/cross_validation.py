@@ -47,10 +47,13 @@ def plot_cross_validation(model: ContinuumRegressionCV, *, ax: Axes | None = Non
             least, least + rise, color=GREY, alpha=0.4, linewidth=0, label="1 standard error"
         )
     chosen = errors[np.argmax(model.alphas_ == model.alpha_), model.n_components_ - 1]
-    ring = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.5, "color": COLORS[1]}
-    ax.plot(model.n_components_, chosen, "o", label="chosen", **ring)
+    ax.plot(
+        model.n_components_, chosen, "o", label="chosen", ms=11, mfc="none", mec=COLORS[1], mew=2
+    )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="components", ylabel="root mean squared error of prediction")
-    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(errors) // 18}
-    ax.legend(fontsize="small", frameon=False, **place)
+    columns = 1 + len(errors) // 18
+    ax.legend(
+        loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, fontsize="small", frameon=False
+    )
     return ax
