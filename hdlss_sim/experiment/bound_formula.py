@@ -38,6 +38,18 @@ class BoundFormula:
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
         return _random(self)(rng, shape)
 
+    def moment(self, power: int) -> float:
+        """The mean of this power of the law, refused if it is infinite."""
+        return _moment(self, power)
+
+
+@lru_cache(maxsize=256)
+def _moment(formula: BoundFormula, power: int) -> float:
+    from hdlss_sim.formulas.distributions.moments import moment
+
+    law = _random(formula)
+    return moment(law.tree, law.variables, law.values, power)
+
 
 @lru_cache(maxsize=64)
 def _random(formula: BoundFormula) -> "Bound":

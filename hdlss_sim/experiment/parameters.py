@@ -14,6 +14,7 @@ from hdlss_sim.formulas.evaluation import Formula, Values, evaluator, finite, nu
 from hdlss_sim.formulas.operations import WORDS, varies_by_processor
 from hdlss_sim.formulas.trees import call_name, nodes_of, outside_calls
 from hdlss_sim.models import MODELS
+from hdlss_sim.models.entries import Entries
 from hdlss_sim.models.model import REQUIRED, Parameter
 
 SIZES = ("n", "d", "d_x", "d_y", "p", "q")
@@ -95,9 +96,8 @@ class ModelTable:
         self.inexact: set[str] = set()  # those whose last bits can depend on the processor
         for name in self.order:
             needs = self.needs[name]
-            self.sources[name] = frozenset({name} & swept.keys()).union(
-                *map(self.sources.get, needs)
-            )
+            inherited = (self.sources[it] for it in needs)
+            self.sources[name] = frozenset({name} & swept.keys()).union(*inherited)
             calls = [call for it in formulas[name] for call in nodes_of(it.tree, ast.Call)]
             deferred = name in self.declared and self.declared[name].kind in _DEFERRED
             own = not deferred and any(varies_by_processor(call_name(it)) for it in calls)
@@ -135,6 +135,8 @@ class ModelTable:
                 return _typed(given, bool, "true or false")
             case "text":
                 return _typed(given, str, "text in quotation marks")
+            case "entries" if Entries.is_named(given):
+                return given
             case "list":
                 return _numbers(given, known)
             case "rows":

@@ -4,17 +4,18 @@ import json
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError
 
-from hdlss_sim.errors import InputError, located
+from hdlss_sim.errors import InputError, located, suggestion
 from hdlss_sim.experiment.axes import unquoted
 from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.migration import upgraded
 from hdlss_sim.experiment.report_schema import Figure, Table
 from hdlss_sim.experiment.section import FormulaText, Name, Section, Whole
 from hdlss_sim.experiment.sweep import Design, expand
+from hdlss_sim.models.samplers import SAMPLERS
 
 MAX_REPLICATIONS = 10**9
 
@@ -23,6 +24,12 @@ def _code(reference: Any) -> Any:
     if not callable(reference) and not (isinstance(reference, str) and ":" in reference):
         raise InputError('must name a file and a function in it, as in "mine.py:gap"')
     return reference
+
+
+def _sampler(name: str) -> str:
+    if name != "auto" and name not in SAMPLERS:
+        raise InputError(f"unknown sampler {name!r:.60}. {suggestion(name, ['auto', *SAMPLERS])}")
+    return name
 
 
 def _list_as_formula(given: Any) -> Any:
@@ -36,7 +43,7 @@ class Experiment(Section):
     description: str = ""
     seed: Whole = Field(ge=0, lt=2**63)
     replications: Whole = Field(ge=1, le=MAX_REPLICATIONS)
-    sampler: Literal["auto", "full"] = "auto"
+    sampler: Annotated[str, AfterValidator(_sampler)] = "auto"
     model: dict[Name, Any]
     sweep: dict[Name, Any] = {}
     let: dict[Name, Annotated[FormulaText, BeforeValidator(_list_as_formula)]] = Field(

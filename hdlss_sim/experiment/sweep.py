@@ -28,7 +28,7 @@ RESERVED = ("method", "tolerance", "drop", "indexers", "replication", "case", "s
 MAX_DIMENSIONS = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     """`parameters` are what a formula may use; `model` is what the model is built from.
 

@@ -98,9 +98,7 @@ class Evaluator:
         """The arguments of a call: one number each or, unless `numbers`, a list or a text too."""
 
         def fixed(argument: ast.expr) -> Fixed:
-            if self.call and any(outside_calls(argument)):
-                problem = "must be computed from parameters alone"
-            elif isinstance(value := self.fixed(argument), float):
+            if isinstance(value := self.fixed(argument), float):
                 problem = "is undefined" if np.isnan(value) else ""
             else:
                 problem = "must be one number" if numbers else ""

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-_DIGITS = decimal.Context(prec=60, traps=[])
+_DIGITS = decimal.Context(prec=80, traps=[])
 _DOUBT = 8 * np.finfo(np.longdouble).eps
 
 

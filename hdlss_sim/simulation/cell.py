@@ -11,10 +11,9 @@ from hdlss_sim.formulas.vectors import Vector
 from hdlss_sim.models.samplers import Sampler
 from hdlss_sim.simulation import whereabouts
 from hdlss_sim.simulation.batch import Batch
-from hdlss_sim.simulation.outputs import Output as Output
-from hdlss_sim.simulation.own_code.loading import describe
+from hdlss_sim.simulation.outputs import Output
+from hdlss_sim.simulation.own_code.watching import describe
 from hdlss_sim.simulation.records import CellRecords, joined_warnings
-from hdlss_sim.statistics.analysis import Analysis
 
 
 @dataclass(frozen=True)
@@ -34,16 +33,14 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Simulation:
-    """`stream_key` stands for the model and sampler, and `identity` for all that fixes the values
-    but the seed. `seconds` (a replication) and `memory` (a block) are rough estimates."""
+    """`stream_key` stands for the model and sampler, and each of `record_keys` for all that fixes a
+    record's values but the seed. `memory` is a rough estimate, in bytes, for one batch."""
 
     drawer: Sampler
     records: CellRecords
     outputs: dict[str, Output]
     stream_key: str
     record_keys: dict[str, str]
-    identity: str
-    seconds: float
     memory: float
     own_model: bool
     undefined: dict[str, str] = field(default_factory=dict)  # why, for each record left out
@@ -63,8 +60,8 @@ class Simulation:
         return self.own_model or self.records.looped
 
     @property
-    def holds_gil(self) -> bool:
-        return self.looped
+    def identity(self) -> str:
+        return repr(sorted(self.record_keys.items()))
 
     def only(self, records: Collection[str]) -> "Simulation":
         """The same draws, with just these records."""
@@ -87,7 +84,7 @@ class Simulation:
                     batches.append(Batch(1, {}, {0: describe(draw)}))
             else:
                 of_model = Batch(draw.count, {}, warnings=getattr(draw, "warnings", {}))
-                for record, batch in self.records.compute(Analysis(draw)).items():
+                for record, batch in self.records.compute(draw).items():
                     if of_model.warnings:
                         batch = replace(batch, warnings=joined_warnings(of_model, batch))
                     found[record].append(batch)

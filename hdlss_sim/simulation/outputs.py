@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdlss_sim.errors import InputError
+from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.section import checked_name
 from hdlss_sim.experiment.sweep import RESERVED
 from hdlss_sim.formulas.evaluation import Values, evaluate, finite
 from hdlss_sim.formulas.trees import call_name, gives_vector
 from hdlss_sim.formulas.vectors import Vector
+from hdlss_sim.simulation.own_code.trial import Shapes
 from hdlss_sim.simulation.records import Record
-
-# The shape of each named result of a user's statistic; "" names a lone result.
-Shapes = dict[str, tuple[int, ...]]
 
 _LONGEST_TRIAL = 10**5
 
@@ -44,13 +42,28 @@ class Extent(NamedTuple):
 
 
 def declared_outputs(
-    name: str,
-    record: Record,
+    records: Mapping[str, Record],
     shapes: Mapping[str, Shapes],
     vectors: Collection[str],
-    lists: Collection[str],
+    parameters: Values,
 ) -> dict[str, Output]:
-    """A record's variables in all cells. The statistics in `vectors` give vectors."""
+    """The variables of all cells. `shapes` are those of users' statistics; `vectors` names the
+    statistics that give a vector."""
+    lists = [name for name, value in parameters.items() if isinstance(value, tuple)]
+    outputs: dict[str, Output] = {}
+    for name, record in records.items():
+        with located(f"record.{name}"):
+            vector = gives_vector(record.formula.tree, lists, vectors)
+            own = _parts(name, record, shapes) or {name: Output(name, vector)}
+            for clash in own.keys() & outputs.keys():
+                raise InputError(f"another record is stored as '{clash}' too; rename one")
+        outputs |= own
+    _require_distinct_names(outputs, parameters)
+    return outputs
+
+
+def _parts(name: str, record: Record, shapes: Mapping[str, Shapes]) -> dict[str, Output]:
+    """The variables of a user's statistic that returns named results; otherwise none."""
     for node in record.nodes:
         called = call_name(node)
         if "" in (parts := shapes.get(called, {"": ()})):
@@ -64,7 +77,7 @@ def declared_outputs(
             checked_name(f"{name}_{part}"): Output(name, bool(it), max(it, default=1), part=part)
             for part, it in parts.items()
         }
-    return {name: Output(name, gives_vector(record.formula.tree, lists, vectors))}
+    return {}
 
 
 def tried(record: Record, parameters: Values, extents: Mapping[ast.Call, Extent]) -> Extent | None:
@@ -104,7 +117,7 @@ def _on_stand_ins(
     return evaluate(record.formula.tree, parameters, stand_in)
 
 
-def require_distinct_names(outputs: Mapping[str, Output], parameters: Collection[str]) -> None:
+def _require_distinct_names(outputs: Mapping[str, Output], parameters: Collection[str]) -> None:
     vectors = [name for name, output in outputs.items() if output.vector]
     derived = {f"{name}_{suffix}" for name in vectors for suffix in ("index", "zeros")}
     for name in derived & {*parameters}:

@@ -4,7 +4,7 @@ import ast
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,17 @@ import numpy as np
 from hdlss_sim.errors import FAILURES, InputError, located, suggestion
 from hdlss_sim.experiment.axes import shown
 from hdlss_sim.formulas.evaluation import Formula, Values, evaluator, parse, replicated
-from hdlss_sim.formulas.operations import WORDS, built_in_names
+from hdlss_sim.formulas.operations import EXTREMES, FUNCTIONS, WORDS, built_in_names
 from hdlss_sim.formulas.spellings import call_hint
-from hdlss_sim.formulas.trees import call_name, outside_calls, written_out
+from hdlss_sim.formulas.trees import call_name, nodes_of, outside_calls, written_out
 from hdlss_sim.formulas.vectors import Vector
+from hdlss_sim.models.draw import Drawn
 from hdlss_sim.models.population import Layout
 from hdlss_sim.simulation.batch import Batch
-from hdlss_sim.simulation.computed import as_batch
-from hdlss_sim.simulation.own_code.loading import describe
-from hdlss_sim.simulation.own_code.statistic import UserStatistic
+from hdlss_sim.simulation.own_code.loading import UserCode
+from hdlss_sim.simulation.own_code.statistic import UserStatistic, with_method
+from hdlss_sim.simulation.own_code.watching import describe
 from hdlss_sim.statistics import STATISTICS
-from hdlss_sim.statistics.analysis import Analysis
 from hdlss_sim.statistics.statistic import Measure
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -72,16 +72,24 @@ class Call:
 
 @dataclass(frozen=True)
 class Record:
-    """A formula in which the names of earlier records have been written out."""
+    """A formula in which the names of earlier records have been written out.
+
+    `nodes` are its statistics. It is `arithmetic` if it has some, and nothing else that could
+    refuse a parameter's value, as a constant, a law or an index can.
+    """
 
     formula: Formula
     nodes: tuple[ast.Call, ...]
+    arithmetic: bool
 
     @staticmethod
     @lru_cache(maxsize=4096)
     def of(tree: ast.expr) -> "Record":
         formula = parse(ast.unparse(tree))
-        return Record(formula, tuple(outside_calls(formula.tree)))
+        nodes = tuple(outside_calls(formula.tree))
+        others = {call_name(it) for it in nodes_of(formula.tree, ast.Call) if it not in nodes}
+        plain = others <= {*FUNCTIONS, *EXTREMES} and not nodes_of(formula.tree, ast.Subscript)
+        return Record(formula, nodes, plain and bool(nodes))
 
 
 def parse_records(
@@ -108,6 +116,9 @@ def _require_fitting_call(node: ast.Call, functions: Functions) -> None:
     if name not in functions and name not in STATISTICS:
         known = [*STATISTICS, *functions, *built_in_names()]
         raise InputError(f"unknown statistic '{name}'. {call_hint(name, known)}")
+    inner = {call_name(it) for it in nodes_of(node, ast.Call) if it is not node}
+    if inner & {*STATISTICS, *functions}:
+        raise InputError(f"the arguments of {name}() must be computed from parameters alone")
     try:
         if name in functions:
             inspect.signature(functions[name]).bind("sample", *node.args, **keywords)
@@ -163,39 +174,40 @@ class CellRecords:
         calls = {node: self.calls[node] for record in records.values() for node in record.nodes}
         return replace(self, records=records, calls=calls)
 
-    def compute(self, batch: Analysis) -> dict[str, Batch]:
-        return self.combine(self.measure(batch), batch.draw.count)
+    def compute(self, draw: Drawn) -> dict[str, Batch]:
+        return self.combine(self.measure(draw), draw.count)
 
-    def measure(self, batch: Analysis) -> dict[Call, Batch]:
-        """Each statistic on the batch."""
-        return {call: self._attempt(call, batch) for call in dict.fromkeys(self.calls.values())}
+    def measure(self, draw: Drawn) -> dict[Call, Batch]:
+        """Each statistic on the draw."""
+        return {call: self._statistic(call, draw) for call in dict.fromkeys(self.calls.values())}
 
     def combine(self, results: Mapping[Call, Batch], count: int) -> dict[str, Batch]:
         """Each record, from the statistics."""
         return {name: self._combined(it, results, count) for name, it in self.records.items()}
 
-    def _attempt(self, call: Call, batch: Analysis) -> Batch:
+    def _statistic(self, call: Call, draw: Drawn) -> Batch:
+        if function := self.functions.get(call.name):
+            return function.compute(draw.data, call.args, dict(call.kwargs), reduced=self.reduced)
+        given = (*call.args, *dict(call.kwargs).values()) if call.methods else ()
+        for method in (it for it in given if isinstance(it, UserCode)):
+            return with_method(method, partial(self._built_in, call), draw)
+        return self._built_in(call, draw)
+
+    def _built_in(self, call: Call, draw: Drawn) -> Batch:
         """Where a whole batch raises, each replication is tried alone, so only the guilty fail."""
-        count = batch.draw.count
         try:
-            return self._statistic(call, batch)
+            with np.errstate(all="ignore"):
+                value = (self.measures.get(call) or call.bind(draw.layout))(draw)
+            return Batch(
+                draw.count,
+                {"": np.full(draw.count, value) if np.ndim(value) == 0 else np.asarray(value)},
+            )
         except MemoryError:
             raise
         except FAILURES as error:
-            if count == 1:
+            if draw.count == 1:
                 return Batch(1, {}, {0: describe(error)})
-        return Batch.joined(
-            [self._attempt(call, Analysis(batch.draw.only(i))) for i in range(count)]
-        )
-
-    def _statistic(self, call: Call, batch: Analysis) -> Batch:
-        count = batch.draw.count
-        if function := self.functions.get(call.name):
-            found = function.compute(batch.data, call.args, dict(call.kwargs), reduced=self.reduced)
-            return as_batch(found, count)
-        with np.errstate(all="ignore"):
-            value = (self.measures.get(call) or call.bind(batch.layout))(batch)
-        return Batch(count, {"": value if np.ndim(value) else np.full(count, value)})
+        return Batch.joined([self._built_in(call, draw.only(i)) for i in range(draw.count)])
 
     def _combined(self, record: Record, results: Mapping[Call, Batch], count: int) -> Batch:
         if record.nodes == (record.formula.tree,):

@@ -17,12 +17,21 @@ def generator(*seed):
     return np.random.Generator(np.random.SFC64(seed))
 
 
+def block(cell, rng, start, stop):
+    """The stored variables at positions start:stop of one block, by name."""
+    batches = cell.compute(rng, start, stop)
+    return {name: batches[it.record].values[it.part] for name, it in cell.outputs.items()}
+
+
 def values(cell, count, seed=0):
     """The stored variables of `count` replications, in order."""
     size = cell.block_size
     blocks = [
-        cell.run(generator(seed, start), 0, min(size, count - start))
+        cell.compute(generator(seed, start), 0, min(size, count - start))
         for start in range(0, count, size)
     ]
-    assert not [failure.message for block in blocks for failure in block.failures]
-    return [np.concatenate([block.values[name] for block in blocks]) for name in cell.outputs]
+    assert not [text for it in blocks for batch in it.values() for text in batch.failures.values()]
+    return [
+        np.concatenate([it[output.record].values[output.part] for it in blocks])
+        for output in cell.outputs.values()
+    ]

@@ -208,10 +208,6 @@ def _written_out(
     return whole, used, names
 
 
-def rebuilt(node: Any, change: Any) -> Any:
-    return rewritten(node, lambda part: None if part is node else change(part))
-
-
 def _refuse_repeats(tree: ast.expr) -> None:
     texts = [ast.unparse(call) for call in outside_calls(tree)]
     for text in texts:

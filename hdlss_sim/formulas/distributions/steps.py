@@ -115,11 +115,6 @@ ELEMENTARY: dict[str, Any] = {
 }
 
 
-def atoms_of(law: Any) -> Atoms:
-    """The (location, mass) of each point mass; SciPy's continuous laws have none."""
-    return tuple(getattr(law, "atoms", ()))
-
-
 def snap(ordered: np.ndarray, atoms: Atoms) -> None:
     """Move the sorted values that are within rounding of an atom onto it."""
     for place, _ in atoms:
