@@ -70,7 +70,7 @@ class Model:
         return {
             "n": Parameter("whole"),
             **self.own,
-            "entries": Parameter("text", "gaussian"),
+            "entries": Parameter("entries", "gaussian"),
             **({} if self.real else {"field": Parameter("text", "real")}),
             "row_scale": Parameter("random", None),
             "center": Parameter("flag", self.center),

@@ -16,8 +16,14 @@ class _OneReplication(FullSampler):
 
 
 def generator_of(*arrays: np.ndarray) -> np.random.Generator:
-    """A stream that these numbers fix, apart from the one that `Sample.generator` gives."""
-    digest = hashlib.sha256(b"".join([b"new rows", *(array.tobytes() for array in arrays)]))
+    """A stream that the leading digits of these numbers fix, so that rounding does not change it.
+
+    The offset keeps round numbers away from the edges between digits.
+    """
+    digest = hashlib.sha256()
+    for array in arrays:
+        bits = np.ascontiguousarray(array, np.result_type(array, float)).view(np.uint64)
+        digest.update((bits + np.uint64(0x9E3779B9)) >> np.uint64(36))
     return np.random.Generator(np.random.SFC64(int.from_bytes(digest.digest())))
 
 
@@ -54,11 +60,10 @@ def rows_beside(
             )
         return literal_rows(new, generator_of(*sample))
     parts = [side.split(rows, literal=literal) for side, rows in zip(sides, sample, strict=False)]
-    # These are the same in both forms, once single precision has hidden their rounding errors.
-    marks = [part[:4] @ part[:4].conj().T for pair in parts for part in pair]
-    lengths = [np.sqrt(np.abs(np.diagonal(mark))) + 1e-150 for mark in marks]
-    marks = [mark / np.outer(size, size) for mark, size in zip(marks, lengths, strict=True)]
-    rng = generator_of(*(np.real(m).astype("f4") for m in (*marks, *map(np.log, lengths))))
+    # Products of rows are the same in both forms. Without noise, what remains is only rounding.
+    kept = [signal for signal, _ in parts]
+    kept += [noise for side, (_, noise) in zip(sides, parts, strict=True) if side.noise.count]
+    rng = generator_of(*(np.real(part[:4] @ part[:4].conj().T) for part in kept))
     latents = new.rows.entries.draw(rng, (count, population.x.factor.shape[1]))
     scales = new.rows.scale.draw(rng, (1, count, 1)) if new.rows.scale else None
     drawn = []

@@ -50,7 +50,8 @@ def mean_difference(x: np.ndarray, labels: np.ndarray) -> Linear:
     """The hyperplane that bisects the class means; NaN where they coincide."""
     shares = np.stack([labels > 0, labels < 0], axis=1)
     upper, lower = (shares / shares.sum(axis=2, keepdims=True) @ x).transpose(1, 0, 2)
-    weights = (upper - lower) / np.linalg.norm(upper - lower, axis=1, keepdims=True)
+    length, size = np.linalg.norm(upper - lower, axis=1), np.linalg.norm(x[:, 0], axis=1)
+    weights = (upper - lower) / np.where(length > 1e-14 * size, length, np.nan)[:, None]
     return weights, -np.sum(weights * (upper + lower), axis=1) / 2
 
 

@@ -42,7 +42,8 @@ class Statistic:
 
     @cached_property
     def signature(self) -> inspect.Signature:
-        return inspect.Signature([p.replace(annotation=p.empty) for p in self._parameters])
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        return inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
 
     @property
     def usage(self) -> str:
@@ -51,21 +52,19 @@ class Statistic:
     def bind(self, layout: Layout, *args: Any, **kwargs: Any) -> Measure:
         if self.real and layout.is_complex:
             raise InputError('this is defined for real data only; remove field = "complex"')
-        require_numbers(self.function, layout, *args, **kwargs)
+        if not all(isinstance(value, Real) for value in (*args, *kwargs.values())):
+            require_numbers(self.function, layout, *args, **kwargs)
         return self.function(layout, *args, **kwargs)
 
     def needs(self, layout: Layout | None, *args: Any, **kwargs: Any) -> Needs:
         """For a user's model, whose layout may not be known, the whole sample is enough."""
         if isinstance(self.need, Need):
-            return {self.need: int(self.signature.bind(*args, **kwargs).arguments.get("k", 1))}
+            given = dict(zip(self.signature.parameters, args, strict=False), **kwargs)
+            return {self.need: int(given.get("k", 1))}
         return self.need(layout, *args, **kwargs) if layout else {Need.SMALL: 1}
 
     def revision(self, layout: Layout | None, *args: Any, **kwargs: Any) -> int:
         return 1 + bool(layout and self.revised(layout, *args, **kwargs))
-
-    @cached_property
-    def _parameters(self) -> list[inspect.Parameter]:
-        return list(inspect.signature(self.function).parameters.values())[1:]
 
 
 def needs(
