@@ -54,6 +54,7 @@ class Preparer:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, parameters = experiment, experiment.design.cells[0].parameters
+        self.undefined: dict[str, dict[tuple[int, ...], str]] = {}  # filled by simulations()
         self._sized = lru_cache(REMEMBERED)(self._new_sized)
         with located(experiment.origin):
             self.own = OwnFunctions(experiment)
@@ -74,14 +75,14 @@ class Preparer:
 
     def simulations(self) -> Iterator[Simulation]:
         """One for each cell. What proves to be undefined in them all is refused after the last."""
-        reasons: dict[str, dict[tuple[int, ...], str]] = defaultdict(dict)
         for cell in self.experiment.design.cells:
             yield (simulation := self.simulation(cell))
             for name, output in self._outputs.items() if simulation.undefined else ():
                 if output.record in simulation.undefined:
-                    reasons[name][cell.index] = simulation.undefined[output.record]
+                    reasons = self.undefined.setdefault(name, {})
+                    reasons[cell.index] = simulation.undefined[output.record]
         with located(self.experiment.origin):
-            require_some_cell(self.experiment, reasons)
+            require_some_cell(self.experiment, self.undefined)
 
     def simulation(self, cell: Cell) -> Simulation:
         try:

@@ -24,9 +24,14 @@ Reasons = Mapping[str, Mapping[tuple[int, ...], str]]  # by variable, and then b
 _MOST_NAMED = 3
 
 
-def defined_cells(data: "xarray.Dataset", value: str, cells: Sequence[Cell]) -> list[Cell]:
-    """Those of the cells in which the formula uses nothing that is undefined."""
-    missing = _missing(_stored(data), value, cells)
+def defined_cells(
+    data: "xarray.Dataset | Reasons", value: str, cells: Sequence[Cell]
+) -> list[Cell]:
+    """Those of the cells in which the formula uses nothing that is undefined.
+
+    Before a run, `data` is the preparer's `undefined`.
+    """
+    missing = _missing(_stored(data) if hasattr(data, "attrs") else data, value, cells)  # type: ignore[arg-type]
     return [cell for cell in cells if cell.index not in missing]
 
 
