@@ -2,7 +2,7 @@
 
 import dis
 import inspect
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.models import MODELS
 from hdlss_sim.models.draw import Draw
 from hdlss_sim.models.population import Layout, Population
-from hdlss_sim.models.samplers import Need, Sampler, choose_sampler
+from hdlss_sim.models.samplers import Need, Needs, Sampler, choose_sampler
 from hdlss_sim.models.samplers.full import FullSampler
 from hdlss_sim.simulation.own_code.loading import UserCode
 from hdlss_sim.simulation.own_code.model import Columns, UserSampler, modest_width
@@ -55,7 +55,7 @@ class BuiltInSource:
             self._last = cell, self.model.population(cell.model)
         return self._last[1]
 
-    def sampler(self, cell: Cell, needs: Collection[Need], name: str = "auto") -> Drawer:
+    def sampler(self, cell: Cell, needs: Needs, name: str = "auto") -> Drawer:
         population = self._population(cell)
         # Defaults are left out, so that a model can gain a parameter and keep its streams.
         given = {
@@ -64,8 +64,7 @@ class BuiltInSource:
             if value not in ((), self.model.parameters[key].default)
         }
         key = (self.kind, sorted(given.items()))
-        named = () if name == "auto" else (name,)
-        return choose_sampler(population, needs, *named), population.layout, key
+        return choose_sampler(population, needs, name), population.layout, key
 
     def centred(self, cell: Cell) -> bool | None:
         return cell.model["center"]
@@ -105,7 +104,7 @@ class UserSource:
         parameters = list(self._signature.parameters.values())[1:]
         return any(p.name == name or p.kind is p.VAR_KEYWORD for p in parameters)
 
-    def sampler(self, cell: Cell, needs: Collection[Need], name: str = "auto") -> Drawer:
+    def sampler(self, cell: Cell, needs: Needs, name: str = "auto") -> Drawer:
         sampler = self._plain(cell)
         if self._probe:
             probed, layout, sides = self._probe
@@ -134,7 +133,7 @@ class UserSource:
         return cell.model.get("center", self._centred.get(cell.index, probed))
 
     def trial_draws(self, cell: Cell, count: int) -> Iterator[Draw]:
-        if self.sampler(cell, [])[0].entries > 100 * _MODEST_ENTRIES:
+        if self.sampler(cell, {})[0].entries > 100 * _MODEST_ENTRIES:
             return
         sampler = replace(self._plain(cell), modest=True)
         for seed in range(count):
@@ -169,19 +168,19 @@ class UserSource:
         for seed in range(_ATTEMPTS):
             try:
                 with self.code.running():
-                    sides, again = (sampler.call(np.random.default_rng(seed)) for _ in range(2))
-                layout = sampler.layout(sides)
+                    first, again = (sampler.call(np.random.default_rng(seed)) for _ in range(2))
+                layout = sampler.layout(*first)
             except (InputError, MemoryError) as error:
                 raise InputError(f"model.kind: {describe(error)}") from None
             except FAILURES:
                 continue
-            if not _same(sides, again):
+            if not _same(first.sides, again.sides):
                 raise InputError(
                     f"model.kind: {self.code.name} gave different data from the same seed; draw "
                     "every random number from the generator that it is given, not from np.random"
                 )
             self._centred[cell.index] = layout.center
-            return layout, sides
+            return layout, first.sides
         return None
 
     def _require_random(self, cells: list[Cell]) -> None:
@@ -195,12 +194,13 @@ class UserSource:
 
     def _may_vary(self, cell: Cell) -> bool:
         """A fixed design or signal may come from a fixed seed, if something else is random."""
-        sampler, first, used = self._plain(cell), [], False
+        sampler, used = self._plain(cell), False
+        first: list[Columns] = []
         for seed in range(_ATTEMPTS):
             rng = np.random.default_rng(seed)
             try:
                 with self.code.running():
-                    sides = sampler.call(rng)
+                    sides = sampler.call(rng).sides
             except FAILURES:
                 return True
             if first and not _same(first, sides):
@@ -235,7 +235,7 @@ Source = BuiltInSource | UserSource
 
 def one_draw(source: Source, cell: Cell, *, reduced: bool) -> Any:
     """One replication of the cell at its true size, or None if that is very large or fails."""
-    sampler = source.sampler(cell, [Need.SMALL if reduced else Need.FULL])[0]
+    sampler = source.sampler(cell, {Need.SMALL if reduced else Need.FULL: 1})[0]
     if sampler.entries > 100 * _MODEST_ENTRIES:
         return None
     draw = next(sampler.draws(np.random.default_rng(0), slice(0, 1)))

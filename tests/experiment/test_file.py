@@ -69,7 +69,7 @@ def test_cells_with_the_same_model_share_their_stream():
     settings = ["model.d=200", "model.alpha=1", "sweep.x=[1, 2]", "record.top=singular_value(x)"]
     one, two = prepare(load_experiment(tomllib.loads(TEXT), settings))
     assert one.stream_key == two.stream_key
-    assert one.identity != two.identity
+    assert one.record_keys != two.record_keys
 
 
 def test_a_record_may_be_named_after_an_unmentioned_parameter():
@@ -82,7 +82,7 @@ def test_a_record_may_use_earlier_ones_and_survives_storage():
     experiment = load_experiment(tomllib.loads(TEXT), ["record.half=top / 2"])
     again = Experiment.from_json(experiment.to_json())
     direct = load_experiment(tomllib.loads(TEXT), ["record.half=singular_value(1)/2"])
-    assert prepare(again)[0].identity == prepare(direct)[0].identity
+    assert prepare(again)[0].record_keys == prepare(direct)[0].record_keys
 
 
 @pytest.mark.parametrize(
@@ -99,8 +99,8 @@ def test_a_record_may_use_earlier_ones_and_survives_storage():
     ],
 )
 def test_ordinary_ways_of_saving_give_the_same_simulation(tmp_path, content):
-    clean = [cell.identity for cell in from_bytes(tmp_path, TEXT.encode())]
-    assert [cell.identity for cell in from_bytes(tmp_path, content)] == clean
+    clean = [cell.record_keys for cell in from_bytes(tmp_path, TEXT.encode())]
+    assert [cell.record_keys for cell in from_bytes(tmp_path, content)] == clean
 
 
 BIG = "{ from = 1, to = 1e5, count = 1e5 }"
@@ -145,11 +145,10 @@ BIG = "{ from = 1, to = 1e5, count = 1e5 }"
         ("(1)", "(1) / dd", "unknown name 'dd'.*'d'"),
         ("(1)", "(1) / d^2", r"record.top.*\*\*"),
         ("singular_value(1)", "singular_value", "is a call"),
-        ("singular_value(1)", "singular_values(1)", "'singular_value'"),
+        ("singular_value(1)", "singular_valeu(1)", "'singular_value'"),
         ("singular_value(1)", "cos_u(2)", "no direction"),
         ("singular_value(1)", "cos_pc(2)", "tied"),
         ("singular_value(1)", "root(1)", "every canonical correlation is 1"),
-        ("singular_value(1)", "spectrum() + 1", "take 0 to 0"),
         ("top =", "beta =", "record.beta"),
         ("n = 20", "n =\xa020", "non-breaking"),
         ("2007", "'2007'", "without quotation marks"),

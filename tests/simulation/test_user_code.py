@@ -1,17 +1,19 @@
 """Users' own statistics and models."""
 
-import shutil
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
-import cloudpickle
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import hdlss_sim
 from hdlss_sim import InputError, statistic, with_noise
-from hdlss_sim.simulation.preparation import prepare
-from tests.simulation.simulate import generator, simulation, values
+from hdlss_sim.models.declared import with_directions
+from tests.simulation.simulate import block, generator, simulation, values
 
 SPIKE = dict(kind="covariance", n=6, d=50, spikes=[30], center=True)
 
@@ -114,9 +116,9 @@ def test_a_spike_does_not_hide_a_false_promise(of):
     "function", [lambda s: sys.exit(3), lambda s: np.ma.masked_equal([1, 9], 9)]
 )
 def test_exits_and_masked_values_are_failures(function):
-    outcome = own(function).run(generator(0), 0, 4)
-    assert np.isnan(outcome.values["r0"]).all()
-    assert outcome.failures[0].positions.tolist() == [0, 1, 2, 3]
+    batch = own(function).compute(generator(0), 0, 4)["r0"]
+    assert np.isnan(batch.values[""]).all()
+    assert sorted(batch.failures) == [0, 1, 2, 3]
 
 
 def test_generators_that_a_model_spawns_follow_the_seed_and_the_replication():
@@ -126,7 +128,7 @@ def test_generators_that_a_model_spawns_follow_the_seed_and_the_replication():
     cell = simulation(dict(kind=spawning, n=3), ["singular_value(1)"])
     (one,), (other,) = values(cell, 600, seed=1), values(cell, 600, seed=2)
     assert len({*one, *other}) == 1200
-    assert cell.run(generator(1, 0), 7, 8).values["r0"] == one[7]
+    assert block(cell, generator(1, 0), 7, 8)["r0"] == one[7]
 
 
 def test_a_users_name_hides_a_built_in_statistic():
@@ -171,17 +173,15 @@ def test_failures_mark_their_own_replication_and_record(batched):
 
     functions = {"f": fragile, "g": lambda sample: sample.x[0, 1]}
     cell = simulation(SPIKE, {"a": "f() > 0", "b": "f()", "entry": "g()"}, functions=functions)
-    outcome = cell.run(generator(1), 10, 110)
-    entry = outcome.values["entry"]
-    np.testing.assert_array_equal(outcome.values["b"], np.where(abs(entry) > 1, np.nan, entry))
-    np.testing.assert_array_equal(np.isnan(outcome.values["a"]), abs(entry) > 1)
-    failed = {f.message.split(" (")[0]: f.positions for f in outcome.failures if f.record == "b"}
-    np.testing.assert_array_equal(
-        failed["ArithmeticError: too large"], 10 + np.flatnonzero(entry > 1)
-    )
-    np.testing.assert_array_equal(
-        failed["the value is not finite"], 10 + np.flatnonzero(entry < -1)
-    )
+    found = block(cell, generator(1), 10, 110)
+    entry = found["entry"]
+    np.testing.assert_array_equal(found["b"], np.where(abs(entry) > 1, np.nan, entry))
+    np.testing.assert_array_equal(np.isnan(found["a"]), abs(entry) > 1)
+    failures = cell.compute(generator(1), 10, 110)["b"].failures
+    assert {row: message.split(" (")[0] for row, message in failures.items()} == {
+        row: "ArithmeticError: too large" if entry[row] > 1 else "the value is not finite"
+        for row in np.flatnonzero(abs(entry) > 1)
+    }
 
 
 def one_spike(rng, n, d, spike=30):
@@ -215,10 +215,19 @@ def test_a_models_pair_is_centred_and_called_only_where_needed():
     np.testing.assert_allclose(np.array(whole)[:, 17], np.linalg.svd(x.T @ y / 5)[1][[0, 3]])
 
 
+def reseeded(rng, n, d):
+    rng = np.random.default_rng(1)
+    return with_noise(rng.standard_normal(n), d - 1)
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (lambda rng, n, d: np.random.default_rng().random((n, d)), "different data"),
+        (lambda rng, n, d: np.random.default_rng(1).random((n, d)), "same data from different"),
+        (lambda rng, n, d: np.random.default_rng(1).integers(2, size=(n, d)), "same data"),
+        (lambda rng, n, d: 0 * rng.random() + np.random.default_rng(1).random((n, d)), "same data"),
+        (reseeded, "same data from different"),
         (lambda rng, n, d: rng.random((d, n)), "rows are observations"),
         (lambda rng, n, d, rho: 0, "rho"),
         (lambda rng, n: rng.random((n, 2)), r"model\.d: the model has no such parameter"),
@@ -230,47 +239,209 @@ def test_unfit_models_are_refused(function, message):
         simulation(dict(kind=function, n=5, d=9), ["trace()"])
 
 
-def test_identity_follows_a_live_functions_constants_and_helpers():
-    def identity(constant, body="x + SHIFT"):
-        space = {"SHIFT": constant}
-        exec(f"def helper(x): return {body}\ndef f(s): return helper(s.x[0, 0])", space)
-        return own(space["f"]).identity
-
-    assert identity(1.0) == identity(1.0)
-    assert len({identity(1.0), identity(2.0), identity(1.0, "x - SHIFT")}) == 3
-
-
-def test_editing_a_file_or_its_neighbour_changes_values_and_identity(tmp_path):
-    (tmp_path / "mine.py").write_text("import near\ndef f(sample): return near.value()")
-    (tmp_path / "study.toml").write_text(
-        'seed = 1\nreplications = 1\n[model]\nkind = "covariance"\nn = 3\nd = 2\n'
-        '[functions]\nf = "mine.py:f"\n[record]\nr = "f()"'
-    )
-    cells = []
-    for number in (1, 2, 1):
-        (tmp_path / "near.py").write_text(f"def value(): return {number}")
-        cells += prepare(hdlss_sim.load_experiment(tmp_path / "study.toml"))
-    (tmp_path / "near.py").unlink()
-    assert [values(cloudpickle.loads(cloudpickle.dumps(c)), 1)[0][0] for c in cells] == [1, 2, 1]
-    assert cells[0].identity == cells[2].identity != cells[1].identity
-    assert cells[0].stream_key == cells[1].stream_key
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda rng, n, d: (np.random.default_rng(1).random((n, d)), rng.random(n)),
+        lambda rng, n, d: with_noise(np.arange(n), d - 1),
+        lambda rng, n, d: rng.random((n, d)) < 1e-4,
+    ],
+    ids=["design", "signal", "rare events"],
+)
+def test_a_model_may_have_fixed_parts(function):
+    assert simulation(dict(kind=function, n=5, d=9), ["trace()"])
 
 
-def test_identity_follows_constants_that_a_file_reads_but_not_its_place(tmp_path):
-    folder = tmp_path / "first"
-    folder.mkdir()
-    (folder / "mine.py").write_text(
-        "import functools, json, pathlib\n"
-        "HERE = pathlib.Path(__file__).parent\n"
-        "LIMIT = json.loads((HERE / 'limit.json').read_text())\n"
-        "@functools.cache\n"
-        "def limit(): return LIMIT['c'] * len([HERE])\n"
-        "def f(sample): return limit()\n"
-    )
-    cells = []
-    for limit in (1.96, 1.645):
-        (folder / "limit.json").write_text(f'{{"c": {limit}}}')
-        cells.append(own(f"{folder / 'mine.py'}:f"))
-    moved = shutil.move(folder, tmp_path / "second")
-    assert cells[0].identity != cells[1].identity == own(f"{moved / 'mine.py'}:f").identity
-    assert values(cloudpickle.loads(cloudpickle.dumps(cells[0])), 1)[0] == 1.96
+def test_a_model_says_whether_its_data_are_centred():
+    def centred(sides, **more):
+        model = dict(kind=lambda rng, n: tuple(rng.random((sides, n, 2))), n=5, **more)
+        return simulation(model, ["trace()"]).centred
+
+    assert (centred(1), centred(2), centred(2, center=False)) == (False, True, False)
+
+
+def test_declared_directions_serve_the_built_in_angles_and_the_sample():
+    def turning(rng, n, d):
+        u, v = rng.standard_normal((2, d))
+        z = rng.standard_normal((n, 1))
+        x, y = (z * it + rng.standard_normal((n, d)) for it in (u, v))
+        return with_directions(x, y, pc=u, u=u, v=v)
+
+    def by_hand(sample):
+        x, y = (side - side.mean(axis=0) for side in (sample.x, sample.y))
+        left, _, right = np.linalg.svd(x.T @ y)
+        found = np.linalg.svd(x)[2][0] @ sample.pc(), left[:, 0] @ sample.u(), right[0] @ sample.v()
+        return np.abs(found)
+
+    records = ["f()", "cos_pc(1)", "cos_u(1)", "cos_v(1)"]
+    mine, *built_in = values(own(by_hand, dict(kind=turning, n=6, d=15), records), 20)
+    np.testing.assert_allclose(mine.T, built_in, rtol=1e-9)
+    assert mine.mean() > 0.6
+
+
+@pytest.mark.parametrize("invariant", [False, True])
+def test_a_direction_that_is_tied_in_any_cell_is_refused(invariant):
+    along = statistic(invariant=invariant)(lambda s: np.sum((s.x @ s.pc(1)) ** 2))
+    model = SPIKE | {"spikes": [30, "second"]}
+    with pytest.raises(InputError, match=r"functions\.f: sample\.pc.*tied.*second = 30"):
+        own(along, model, sweep={"second": [*range(21, 40)]})
+
+
+def largest_t(sample):
+    x = sample.x
+    return np.abs(x.mean(axis=0) / x.std(axis=0, ddof=1)).max() * sample.n**0.5
+
+
+def norm_of_mean(sample):
+    return sample.n * (sample.x.mean(axis=0) ** 2).sum()
+
+
+NULL = dict(kind="covariance", n=20, d=1000)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda s: largest_t(s) > stats.t.isf(0.025 / s.d, s.n - 1),
+        lambda s: min(1, 2 * s.d * stats.t.sf(largest_t(s), s.n - 1)),
+        lambda s: {"norm": norm_of_mean(s), "reject": largest_t(s) > 6},
+        lambda s: norm_of_mean(s) + largest_t(s) > 1075,
+    ],
+    ids=["Bonferroni", "clipped p-value", "named", "nearly invariant"],
+)
+@pytest.mark.parametrize("d", [1000, 1e9])
+def test_a_test_that_is_not_invariant_does_not_pass_by_its_zeros(test, d):
+    with pytest.raises(InputError, match="declared invariant, but it gives"):
+        own(statistic(invariant=True)(test), NULL | {"d": d})
+
+
+@pytest.mark.parametrize("level", [0.05, 1e-9, 1 - 1e-9])
+def test_an_invariant_test_is_accepted_however_rarely_it_varies(level):
+    test = statistic(invariant=True)(lambda s: norm_of_mean(s) > stats.chi2.isf(level, s.d))
+    (rejected,) = values(own(test, NULL | {"d": 1e9}), 1000)
+    assert abs(rejected.mean() - level) < 4 * (0.05 / 1000) ** 0.5  # four standard errors
+
+
+def test_an_invariant_test_may_resample():
+    @statistic(invariant=True)
+    def signs_flipped(sample):
+        gram, signs = sample.x @ sample.x.T, sample.generator().choice([-1, 1], (99, sample.n))
+        return np.mean(((signs @ gram) * signs).sum(axis=1) > gram.sum()) < 0.05
+
+    assert own(signs_flipped, NULL).sampler == "bartlett"
+
+
+def test_a_value_that_never_varies_proves_no_invariance():
+    with pytest.raises(InputError, match=r"proves nothing\. Return the statistic"):
+        own(statistic(invariant=True)(lambda s: largest_t(s) > 1e9), NULL)
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [
+        (lambda s: norm_of_mean(s) > 1075 + 99 * np.random.default_rng().random(), "generator"),
+        (lambda s: norm_of_mean(s) > 1075 + 99 * stats.uniform.rvs(), "generator"),
+        (statistic(batched=True)(lambda s: s.x[:, 0, 0] / s.x.std() > 2), "depends on the others"),
+    ],
+)
+def test_other_faults_do_not_hide_behind_zeros_either(test, message):
+    with pytest.raises(InputError, match=message):
+        own(test, NULL)
+
+
+@dataclass
+class Pair:
+    low: float
+    high: float
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [
+        lambda low, high: pd.Series({"low": low, "high": high}).sort_values(key=np.abs),
+        lambda low, high: pd.Series({"low": low, "high": high}).sort_values(key=np.abs).to_xarray(),
+        lambda low, high: pd.DataFrame({"high": [high], "low": [low]}),
+        Pair,
+    ],
+    ids=["Series", "DataArray", "DataFrame", "dataclass"],
+)
+def test_labelled_results_are_stored_by_name(packed):
+    cell = own(lambda s: packed(s.x[0].min(), s.x[0].max()), records={"m": "f()"})
+    found = dict(zip(cell.outputs, values(cell, 30), strict=True))
+    assert found["m_low"].max() < 0 < found["m_high"].min()
+
+
+def test_labels_become_names_and_a_series_without_them_a_vector():
+    def names(function):
+        return [*own(function, records={"m": "f()"}).outputs]
+
+    assert names(lambda s: pd.Series(s.x[0])) == ["m"]
+    assert names(lambda s: pd.Series(s.x[0]).quantile([0.25, 0.5])) == ["m_0_25", "m_0_5"]
+    assert names(lambda s: {"p-value": 1, -1: 2, "a": {1: 3}}) == [
+        "m_p_value",
+        "m_minus_1",
+        "m_a_1",
+    ]
+    with pytest.raises(InputError, match="stored as 'a_b'"):
+        names(lambda s: {"a b": 1, "a-b": 2})
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda a: stats.ttest_1samp(a, 0),
+        lambda a: stats.kstest(a, "norm"),
+        lambda a: stats.pearsonr(a[1:], a[:-1]),
+        lambda a: stats.binomtest(int((a > 0).sum()), len(a)),
+        lambda a: stats.permutation_test([a[:6]], np.mean, permutation_type="samples"),
+        stats.shapiro,
+    ],
+)
+def test_scipys_results_are_stored_by_name(test):
+    cell = own(lambda s: test(s.x[0]), records={"m": "f()"})
+    found = block(cell, generator(1), 0, 1)
+    expected = test(cell.replay(generator(1), 0)["x"][0])
+    assert (found["m_statistic"], found["m_pvalue"]) == (expected.statistic, expected.pvalue)
+    assert not any(output.vector for output in cell.outputs.values())
+
+
+def unsettled(sample):
+    entry = sample.x[..., 0, 1]
+    if np.any(entry > 0.5):
+        warnings.warn("did not \x1b[2Jconverge", RuntimeWarning, stacklevel=1)
+    return entry
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_warnings_are_counted_in_their_own_replication_and_thread(batched):
+    cell = own(statistic(batched=batched)(lambda s: unsettled(s)), records=["f() * 2"])
+    with warnings.catch_warnings(action="error"), ThreadPoolExecutor(4) as pool:
+        filters = [*warnings.filters]
+        batches = [*pool.map(lambda seed: cell.compute(generator(seed), 0, 200)["r0"], range(8))]
+        assert warnings.filters == filters
+    for batch in batches:
+        assert not batch.failures
+        assert batch.warnings == dict.fromkeys(
+            np.flatnonzero(batch.values[""] > 1), r"RuntimeWarning: did not \x1b[2Jconverge"
+        )
+
+
+def test_warnings_of_models_and_methods_are_stored():
+    def model(rng, n):
+        x = rng.standard_normal((n, 2))
+        np.log(x[0, 0])
+        return x
+
+    def method():
+        from sklearn.linear_model import LogisticRegression
+
+        return LogisticRegression(max_iter=1)
+
+    cell = own(lambda s: s.x[0, 0], dict(kind=model, n=3))
+    batch = cell.compute(generator(1), 0, 50)["r0"]
+    assert [*batch.warnings] == np.flatnonzero(batch.values[""] < 0).tolist()
+    classes = dict(kind="two_class", n=10, d=5, separation=1)
+    source = {"seed": 1, "replications": 6, "model": classes, "functions": {"m": method}}
+    with pytest.warns(RuntimeWarning, match="ConvergenceWarning"):
+        data = hdlss_sim.run(source | {"record": {"e": "error_rate(m)"}}, jobs=1)
+    assert np.isfinite(data.e).all()

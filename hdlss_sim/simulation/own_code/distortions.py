@@ -35,13 +35,15 @@ def distorted(draw: Draw, rng: np.random.Generator, *, reduced: bool) -> Matrice
     x, *ys = (side.copy() for side in (draw.small if reduced else draw.full or ()))
     signal, noise = np.split(x, [draw.signals[0]], axis=2)
     size = _size(noise) or _size(x)
-    quieter, *added, scaled = rng.random(5) < 0.5
+    quieter, *added, scaled, ragged = rng.random(6) < 0.5
     if quieter and signal.any():
         signal *= 10 ** rng.uniform(-2, 1.5) * size / _size(signal)
+    if ragged:
+        x *= rng.standard_normal(x.shape)
     # A common mean, a strong component, and a dependence on y or else on the half of the rows.
     n = x.shape[1]
     group = ys[0][0, :, 0].real if ys else np.arange(n) < n / 2
-    for rows, chosen in zip((np.ones(n), rng.standard_normal(n), group), added, strict=True):
+    for rows, chosen in zip(np.stack([np.ones(n), rng.normal(size=n), group]), added, strict=True):
         if chosen and rows.any():
             amount = 10 ** rng.uniform(-1, 1.5) * size / _size(rows)
             x += amount * np.outer(rows, rng.standard_normal(x.shape[2]))

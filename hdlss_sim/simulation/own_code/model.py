@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError
+from hdlss_sim.models.declared import Declared, WithDirections
 from hdlss_sim.models.draw import Draw, Matrices
 from hdlss_sim.models.entries import GAUSSIAN
 from hdlss_sim.models.population import Layout
@@ -18,6 +19,8 @@ from hdlss_sim.simulation.own_code.loading import UserCode
 from hdlss_sim.simulation.own_code.streams import streams
 from hdlss_sim.simulation.own_code.watching import taken
 from hdlss_sim.simulation.whereabouts import each_row
+
+_UNDECLARED = Declared()
 
 
 @dataclass(slots=True, eq=False)
@@ -63,12 +66,19 @@ def with_noise(signal: Any, columns: float, *, variance: float = 1.0) -> Columns
     return Columns(signal, int(columns), variance)
 
 
+class Returned(NamedTuple):
+    """X, or X and Y, with the true directions that the model declares."""
+
+    sides: list[Columns]
+    declared: Declared
+
+
 def modest_width(n: int) -> int:
     """Few columns, but enough that reducing them changes a matrix of n rows."""
     return 3 * n + 47
 
 
-def sides_of(result: Any) -> tuple[Any, ...]:
+def _sides_of(result: Any) -> tuple[Any, ...]:
     """What a model returned, as (x,) or (x, y). A list is the pair unless it is a list of rows."""
     first = result[0] if isinstance(result, list) and result else None
     if first is not None and (isinstance(first, Columns) or np.ndim(first) > 1):
@@ -84,7 +94,7 @@ class OwnDraw(Draw):
 
 
 class _Replication(NamedTuple):
-    """Replications of one `form` can share a batch. It has the layout and the arrays' shapes."""
+    """Replications of one `form` can share a batch. It starts with the layout and signals."""
 
     form: tuple[Layout, tuple[int, ...], object] | BaseException
     sides: list[np.ndarray]
@@ -112,19 +122,22 @@ class UserSampler:
     def seconds(self) -> float:
         return 1e-5 + GAUSSIAN.seconds * self.entries
 
-    def call(self, rng: np.random.Generator) -> list[Columns]:
+    def call(self, rng: np.random.Generator) -> Returned:
         """What the function returns, copied, since it may reuse its arrays."""
+        result, declared = self.code.function(rng, **self.arguments), _UNDECLARED
+        if isinstance(result, WithDirections):
+            declared, result = result.declared, result.sides
         sides = [
             replace(side, signal=np.array(side.signal))
             if isinstance(side, Columns)
             else Columns(np.array(side))
-            for side in sides_of(self.code.function(rng, **self.arguments))
+            for side in _sides_of(result)
         ]
         for side in sides if self.modest else ():
             side.noise = side.noise and min(side.noise, modest_width(len(side.signal)))
-        return sides
+        return Returned(sides, declared)
 
-    def layout(self, sides: list[Columns]) -> Layout:
+    def layout(self, sides: list[Columns], declared: Declared) -> Layout:
         if not 1 <= len(sides) <= 2:
             raise InputError(f"the model returned {len(sides)} arrays; return x, or (x, y)")
         for signal in (side.signal for side in sides):
@@ -142,7 +155,8 @@ class UserSampler:
         d, *rest = (side.signals + (side.noise or 0) for side in sides)
         center = bool(rest) if self.center is None else self.center
         flat_y = bool(rest) and last.signal.ndim == 1 and not last.noise
-        return Layout(n, center, d, rest[0] if rest else None, flat_y)
+        declared = declared.checked([side.signals for side in sides])
+        return Layout(n, center, d, rest[0] if rest else None, flat_y, declared=declared)
 
     def draws(self, rng: np.random.Generator, part: slice) -> Iterator[Draw | BaseException]:
         generators = each_row(streams(rng, self.block_size, part))
@@ -156,15 +170,15 @@ class UserSampler:
     def _gathered(self, generators: Iterator[np.random.Generator]) -> list[_Replication]:
         """As many replications as make a batch in memory."""
         gathered: list[_Replication] = []
-        form: Any = None
+        form: Any = (None, (), None)
         size = 0
         with self.code.running() as heard:
             for rng in generators:
                 try:
-                    sides = self.call(rng)
+                    sides, declared = self.call(rng)
                     shapes = [(s.signal.shape, s.signal.dtype.kind, s.noise) for s in sides]
-                    if not form or shapes != form[2]:
-                        form = self.layout(sides), tuple(s.signals for s in sides), shapes
+                    if (kind := (shapes, declared.vectors and declared.key)) != form[2]:
+                        form = self.layout(sides, declared), tuple(s.signals for s in sides), kind
                     drawn = [self._with_noise(rng, s) if s.noise else s.signal for s in sides]
                 except FAILURES as error:
                     gathered.append(_Replication(error, [], taken(heard)))

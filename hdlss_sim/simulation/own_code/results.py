@@ -73,7 +73,7 @@ def _of_test(result: Any, batch: tuple[int, ...]) -> list[tuple[str, Any]]:
         (name, value)
         for name, value in fields
         if isinstance(value, numbers.Real | np.ndarray | np.generic)
-        and np.shape(value) == np.shape(result.pvalue)
+        and getattr(value, "shape", ()) == np.shape(result.pvalue)
     ]
 
 

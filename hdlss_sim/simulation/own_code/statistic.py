@@ -91,14 +91,6 @@ class UserStatistic:
     form: dict[str, int] | None = None
     steady: bool = False
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.code, UserCode):
-            object.__setattr__(self, "code", UserCode("", self.code))
-
-    @property
-    def invariant(self) -> bool:
-        return self.declared.invariant
-
     @property
     def function(self) -> Callable[..., Any]:
         return self.code.function

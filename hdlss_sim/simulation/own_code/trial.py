@@ -1,5 +1,6 @@
 """Trying a user's statistic, and its promises, before any work depends on it."""
 
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
@@ -7,13 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError
-from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.experiment.sweep import Cell, in_cell
 from hdlss_sim.models.draw import Draw, Matrices
 from hdlss_sim.models.population import Layout
-from hdlss_sim.simulation.nudging import nudged_data
 from hdlss_sim.simulation.own_code.distortions import distorted, louder, widened
 from hdlss_sim.simulation.own_code.statistic import Parts, UserStatistic
 from hdlss_sim.simulation.own_code.watching import describe
+from hdlss_sim.simulation.rounding.nudging import nudged_data
 from hdlss_sim.simulation.sources import Source, spread
 
 # The shape of each named result of a user's statistic; "" names a lone result.
@@ -23,8 +24,10 @@ Result = Parts | BaseException
 _DRAWS = 3
 _MOST_CALLS = 50
 _NOISE_TO_SIGNAL = (1, 30)
-_SEARCHES = 64  # distorted draws on which a value may stay the same before the search ends
-_HALVINGS = 10
+# A value may stay the same on so many distorted draws; on the most, only if they are quick.
+_FEWEST_SEARCHES, _SEARCHES, _MOST_SEARCHES = 16, 64, 1000
+_SEARCH_SECONDS = 0.2
+_HALVINGS = 20
 
 
 class Use(Protocol):
@@ -46,13 +49,25 @@ def try_statistic(
     with function.code.running():
         for use in list(uses)[:: -(-len(uses) // _MOST_CALLS)]:
             trial = _Trial(replace(function, steady=True), use, reduced, errors)
-            trial.run(source, spread(uses[use]))
+            trial.run(source, uses[use])
             found = found or trial.shapes
-            if found and not reduced:
+            if found and not reduced and not trial.asked:
                 break
     if not found and errors and all(isinstance(error, InputError) for error in errors):
         raise InputError(describe(errors[0]))
     return found or {"": ()}  # one that only ever raises is taken for a number
+
+
+def _require_directions(source: Source, cells: list[Cell], asked: set[Any]) -> None:
+    """The true directions that the function has asked for must exist in each of its cells."""
+    for cell in cells if asked else ():
+        if not (layout := source.layout(cell)):
+            continue
+        for name, numbers in sorted(asked):
+            try:
+                layout.directions(name, numbers)
+            except InputError as error:
+                raise InputError(f"sample.{name}(): {error}{in_cell(cell.swept)}") from None
 
 
 class _Trial:
@@ -67,14 +82,16 @@ class _Trial:
         self.shapes: Shapes | None = None
         self.unproved: dict[str, np.ndarray] = {}  # parts that have had one value only
         self.proved: set[str] = set()
+        self.asked: set[Any] = set()  # the true directions
 
     def run(self, source: Source, cells: list[Cell]) -> None:
         """In the first cell where it works at all, or the first two if it is to be invariant."""
         worked = 0
-        for cell in cells:
+        for cell in spread(cells):
             worked += self._in_cell(source.trial_draws(cell, _DRAWS))
             if worked > self.reduced:
                 break
+        _require_directions(source, cells, self.asked)
         if self.reduced and not worked:
             cause = describe(self.errors[-1]) if self.errors else "a full draw would be too large"
             raise InputError(f"its invariance could not be tried on any full draw: {cause}")
@@ -92,6 +109,7 @@ class _Trial:
         for draw in draws:
             self.layout, full = draw.layout, draw.full or ()
             whole = self._result(full, reduced=False)
+            self.asked |= draw.layout.asked
             if isinstance(whole, BaseException):
                 self.errors.append(whole)
                 continue
@@ -137,13 +155,14 @@ class _Trial:
         rng, draw = np.random.default_rng(0), draws[0]
         alike = [it for it in draws if _sizes(it.full or ()) == _sizes(draw.full or ())]
         self.layout, seen = draw.layout, {}
-        for turn in range(_SEARCHES if self.reduced else _SEARCHES // 4):
+        least, began = _SEARCHES if self.reduced else _FEWEST_SEARCHES, time.perf_counter()
+        for turn in range(_MOST_SEARCHES):
             sides = distorted(alike[turn % len(alike)], rng, reduced=self.reduced)
             if (found := value(sides)) is not None:
                 seen[found] = sides
-            if len(seen) == 2:
+            if len(seen) == 2 or (turn >= least and time.perf_counter() > began + _SEARCH_SECONDS):
                 break
-        else:
+        if len(seen) < 2:
             return draw, []
         (at_low, low), (_, high) = seen.items()
         for _ in range(_HALVINGS):

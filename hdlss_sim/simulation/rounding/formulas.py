@@ -1,0 +1,132 @@
+"""Which formulas can lose their digits, what to write instead, and a test of stored values."""
+
+import ast
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from hdlss_sim.experiment.schema import Experiment
+from hdlss_sim.formulas.evaluation import Values, parse, replicated
+from hdlss_sim.formulas.trees import (
+    call_name,
+    names_in,
+    nodes_of,
+    outside_calls,
+    rewritten,
+    written_out,
+)
+from hdlss_sim.formulas.vectors import Vector
+from hdlss_sim.simulation.rounding.nudging import Shift, nudged_values
+
+NEGLIGIBLE = 1e-6  # what the difference of two equal quantities may come to
+
+_AMPLIFIERS = {"log", "exp", "logit", "arccos", "arcsin", "sd", "sum", "mean"}
+_SATURATING = ("cos_", "sin_", "root", "smallest_root", "score_")
+_SAFER = (
+    (
+        r"population_trace\(\) - population",
+        "the sum of the other eigenvalues from the model's parameters",
+    ),
+    (
+        r"trace\(.*eigenvalue|eigenvalue.*trace\(|sum\(eigenvalues",
+        "trace(skip=1) for trace() - eigenvalue(1)",
+    ),
+    (
+        r"\bcos_(\w+)\(([^()]*)\)",
+        r"sin_\1(\2) ** 2 for 1 - cos_\1(\2) ** 2, and arcsin(sin_\1(\2)) for the angle",
+    ),
+    (r"\bsin_(\w+)\(([^()]*)\)", r"cos_\1(\2) ** 2 for 1 - sin_\1(\2) ** 2"),
+)
+
+
+def saturates(statistic: str) -> bool:
+    """Whether rounding can make the built-in statistic exactly 1."""
+    return statistic.startswith(_SATURATING)
+
+
+@lru_cache(maxsize=4096)
+def may_cancel(tree: ast.expr, records: frozenset[str] = frozenset()) -> bool:
+    """Whether a statistic or one of the `records` enters an operation that can magnify errors."""
+
+    def magnifies(node: ast.AST) -> bool:
+        match node:
+            case ast.BinOp(op=ast.Pow(), right=exponent):
+                return not isinstance(exponent, ast.Constant)
+            case ast.BinOp(op=operator):
+                return isinstance(operator, ast.Add | ast.Sub)
+        return isinstance(node, ast.Call) and call_name(node) in _AMPLIFIERS
+
+    return any(
+        names_in(node) & records or any(outside_calls(node))
+        for node in filter(magnifies, ast.walk(tree))
+    )
+
+
+def safer_form(tree: ast.expr, experiment: Experiment) -> str:
+    text = ast.unparse(_in_statistics(tree, experiment))
+    for pattern, form in _SAFER:
+        if found := re.search(pattern, text):
+            return f"Write {found.expand(form)}"
+    return "Write it so that nearly equal numbers are not subtracted"
+
+
+def on_records(
+    tree: ast.expr,
+    parameters: Values,
+    records: Mapping[str, np.ndarray],
+    count: int,
+    nudge: Callable[[str, np.ndarray], np.ndarray] = lambda name, rows: rows,
+) -> np.ndarray:
+    """The formula's rows, with NaN for padding. A record that is a vector has two axes.
+
+    Each mention of a record is nudged by itself, so that sum(v) - v[1] shows what it loses.
+    """
+    operands = dict(records)
+
+    def apart(node: ast.expr) -> ast.expr | None:
+        if isinstance(node, ast.Compare) and not may_cancel(node, frozenset(records)):
+            return node  # a p-value may equal its level exactly
+        if not isinstance(node, ast.Name) or node.id not in records:
+            return None
+        operands[name := f"{node.id} {len(operands)}"] = nudge(node.id, records[node.id])
+        return ast.Name(name, ast.Load())
+
+    tree = rewritten(tree, apart)
+    values = {k: Vector.padded(v) if v.ndim == 2 else v for k, v in operands.items()}
+    value = replicated(tree, {**parameters, **values}, count)
+    return value.filled(np.nan) if isinstance(value, Vector) else value
+
+
+def lost_to_rounding(
+    value: str, parameters: Values, records: Mapping[str, np.ndarray], experiment: Experiment
+) -> str:
+    """A sentence if the formula cannot be computed from these stored replications, or else ""."""
+    tree, rng = parse(value).tree, np.random.default_rng(0)
+    used = {name: records[name] for name in sorted(names_in(tree) & records.keys())}
+    count = min(map(len, used.values()), default=0)
+    if count < 2 or not may_cancel(tree, frozenset(used)):
+        return ""
+
+    def nudge(name: str, rows: np.ndarray) -> np.ndarray:
+        return nudged_values(rows, rng, saturates=_is_saturating(name, experiment))
+
+    values = on_records(tree, parameters, used, count)
+    shift = Shift.between(values, on_records(tree, parameters, used, count, nudge))
+    worst = int(shift.excess.argmax())
+    # Two ways of computing one quantity may be compared by their difference.
+    if shift.excess[worst] <= 1 or (len(used) > 1 and shift.size[worst] < NEGLIGIBLE):
+        return ""
+    return f"{shift.finding(worst)}. {safer_form(tree, experiment)}"
+
+
+def _in_statistics(tree: ast.expr, experiment: Experiment) -> ast.expr:
+    records = {k: v for k, v in experiment.record.items() if k not in experiment.functions}
+    return written_out(tree, records)
+
+
+def _is_saturating(record: str, experiment: Experiment) -> bool:
+    tree = _in_statistics(parse(record).tree, experiment)
+    calls = [*map(call_name, outside_calls(tree))]
+    return any(map(saturates, calls)) and not nodes_of(tree, ast.Compare)
