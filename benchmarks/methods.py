@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
+from cca_zoo.nonparametric import KCCA
 from dwd.gen_kern_dwd import KernGDWD
 from dwd.socp_dwd import DWD
 from ikpls.numpy import PLS
 from sklearn.cross_decomposition import PLSSVD, PLSRegression
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import LeaveOneOut, cross_val_predict, permutation_test_score
 from statsmodels.multivariate.cancorr import CanCorr
 from statsmodels.multivariate.manova import MANOVA
 
@@ -70,10 +72,46 @@ def largest_root_rows(n: int, p: int) -> Iterator[Row]:
     yield speedup(f"repeated CCA test, n = {n}, p = q = {p}", ours, "statsmodels", theirs, 2)
 
 
+def permutation_rows() -> Iterator[Row]:
+    """scikit-learn's time is in proportion to its permutations, so it is timed on 19 and scaled."""
+    data, response = factor_data(N, 10_000)
+    x, y = np.hsplit(data, 2)
+    for model, target, least in [
+        (methods.MaximumCovariance(), y, 50),
+        (methods.RidgeCanonicalCorrelation(), y, 50),
+        (methods.KernelCanonicalCorrelation(), y, 50),
+        (methods.ContinuumCanonicalCorrelation(0.25), y, 50),
+        (methods.ContinuumRegression(0.25), response, 50),
+        (methods.DistanceWeightedDiscrimination(), response > np.median(response), None),
+    ]:
+        ours = seconds(partial(methods.permutation_test, model, x, target), repeats=1)
+        theirs = 50 * once(partial(permutation_test_score, model, x, target, n_permutations=19))
+        size = "5,000 + 5,000" if target is y else "5,000"
+        work = f"999 permutations of {model}, n = {N}, d = {size}"
+        yield speedup(work, ours, "permutation_test_score, 50 times that of 19", theirs, least)
+
+
+def kernel_rows() -> Iterator[Row]:
+    rng, model = np.random.default_rng(0), methods.KernelCanonicalCorrelation()
+    x = rng.standard_normal((10_000, 5))
+    y = x**2 + rng.standard_normal(x.shape)
+    for n in 100, 1000:
+        ours = seconds(partial(model.fit, x[:n], y[:n]))
+        theirs = seconds(partial(KCCA(2, kernel="rbf").fit, [x[:n], y[:n]]), repeats=1)
+        yield speedup(f"kernel CCA, n = {n:,}, d = 5 + 5", ours, "cca-zoo", theirs, 2)
+    large = once(partial(model.fit, x, y))
+    work = "time of kernel CCA on 10,000 rows over that on 1,000, at rank 1,000"
+    yield Row(
+        work, duration(large), f"1,000 rows: {duration(ours)}", large / ours, 15, at_most=True
+    )
+
+
 def rows() -> Iterator[Row]:
     yield from regression_rows(N, D, [10, 2, 3])
     yield from regression_rows(60, 400, [10, 1.5, 1.5])
     yield from largest_root_rows(48, 4)
+    yield from permutation_rows()
+    yield from kernel_rows()
 
     x, y = factor_data(N, D)
     labels = y > np.median(y)

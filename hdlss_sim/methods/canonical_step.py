@@ -8,6 +8,7 @@ search here has several starts.
 import warnings
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,19 +17,27 @@ from hdlss_sim.methods.factorization import normalized, top_eigen
 from hdlss_sim.methods.inputs import Array
 from hdlss_sim.methods.span import TIE
 
-STARTS = 4
+
+class Search(NamedTuple):
+    """The fewest points along a grid, the starts of each kind, and the step that ends a climb."""
+
+    points: int
+    starts: int
+    tolerance: float
+
+
+THOROUGH = Search(5, 4, 1e-11)
+# Enough for the height of T, whose error is of the order of the square of the last step.
+HEIGHT_ONLY = Search(3, 1, 1e-4)
 
 # Takes states (b, m); returns better states, their log T, and their directions u and v.
 Step = Callable[[Array], tuple[Array, Array, Array, Array]]
 
 
 def best_pair(
-    x_singular: Array, y_singular: Array, cosines: Array, alpha: float, tolerance: float = 1e-11
+    x_singular: Array, y_singular: Array, cosines: Array, alpha: float, search: Search = THOROUGH
 ) -> tuple[Array, Array]:
-    """Unit maximisers u and v. Uncorrelated blocks get their first principal directions.
-
-    The error in T itself is of the order of the square of `tolerance`.
-    """
+    """Unit maximisers u and v. Uncorrelated blocks get their first principal directions."""
     sx, sy = x_singular / x_singular[0], y_singular / y_singular[0]
     if alpha == 1:  # of tied principal directions, the limit is the most correlated pair
         cosines = cosines * np.outer(sx > 1 - TIE, sy > 1 - TIE)
@@ -37,13 +46,14 @@ def best_pair(
     if alpha < TIE:
         return _most_correlated(sx, sy, cosines)
     if alpha < 0.5:
-        return _below_half(sx, sy, cosines, alpha, tolerance)
+        return _below_half(sx, sy, cosines, alpha, search)
     left, _, right = np.linalg.svd(sx[:, None] * cosines * sy, full_matrices=False)
     if alpha in (0.5, 1):
         return left[:, 0], right[0]
-    answers = normalized(cosines[:STARTS] * sy)
-    starts = np.vstack([right[:STARTS], np.eye(min(STARTS, len(sy)), len(sy)), answers])
-    return _climb(_alternation(sx, sy, cosines, alpha), starts, tolerance)
+    count = search.starts
+    answers = normalized(cosines[:count] * sy)
+    starts = np.vstack([right[:count], np.eye(min(count, len(sy)), len(sy)), answers])
+    return _climb(_alternation(sx, sy, cosines, alpha), starts, search.tolerance)
 
 
 def _most_correlated(sx: Array, sy: Array, cosines: Array) -> tuple[Array, Array]:
@@ -86,7 +96,7 @@ def _most_correlated(sx: Array, sy: Array, cosines: Array) -> tuple[Array, Array
 
 
 def _below_half(
-    sx: Array, sy: Array, cosines: Array, alpha: float, tolerance: float
+    sx: Array, sy: Array, cosines: Array, alpha: float, search: Search
 ) -> tuple[Array, Array]:
     """The maximum is a ridge CCA pair, each ridge being c times its own score's sum of squares.
 
@@ -108,15 +118,15 @@ def _below_half(
         variances = np.column_stack([u**2 @ sx**2, v**2 @ sy**2])
         return log_c + np.log(variances), _log_criterion(u * sx, v * sy, cosines, alpha), u, v
 
-    axes = [np.linspace(end, log_c, 5 + int((log_c - end) / 3)) for end in low]
+    axes = [np.linspace(end, log_c, search.points + int((log_c - end) / 3)) for end in low]
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=2)
     height = np.array([[top_eigen(m, vector=False)[0] for m in penalized(row)[2]] for row in grid])
     height = np.log(height) + alpha / (1 - alpha) * grid.sum(axis=2)
     around = np.pad(height, 1, constant_values=-np.inf)
     neighbors = [around[2:, 1:-1], around[:-2, 1:-1], around[1:-1, 2:], around[1:-1, :-2]]
     chosen = (height > np.max(neighbors, axis=0)).ravel()
-    chosen[np.argsort(-height, axis=None)[:STARTS]] = True
-    return _climb(step, grid.reshape(-1, 2)[chosen], tolerance + 1e-14 / alpha)
+    chosen[np.argsort(-height, axis=None)[: search.starts]] = True
+    return _climb(step, grid.reshape(-1, 2)[chosen], search.tolerance + 1e-14 / alpha)
 
 
 def _leading_vectors(matrices: Array) -> tuple[Array, Array]:

@@ -197,7 +197,10 @@ def _numbers(frame: pd.DataFrame, name: str, levels: dict[int, pd.Index]) -> Arr
         plain = frame.iloc[:, [place for place in range(frame.shape[1]) if place not in levels]]
     values = np.empty(plain.shape)
     if plain.shape[1] or not levels:
-        values = as_matrix(plain.to_numpy(na_value=np.nan), name, (plain.index, plain.columns))
+        values = plain.to_numpy()
+        if values.dtype == object:  # pd.NA has no float
+            values = np.where(pd.isna(values), np.nan, values)
+        values = as_matrix(values, name, (plain.index, plain.columns))
     pieces, start = [], 0
     for done, (place, known) in enumerate(levels.items()):
         pieces += [values[:, start : place - done], _indicators(frame.iloc[:, place], known, name)]

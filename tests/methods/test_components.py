@@ -58,6 +58,11 @@ def test_a_known_variance_scales_the_scree_threshold(variance):
     assert_allclose(laws.wishart_largest_root(30, 60).sf(30 * line / variance), 0.05, atol=0.004)
 
 
+def test_noise_of_unequal_sizes_gets_a_warning(draw):
+    with pytest.warns(UserWarning, match="larger in some variables"):
+        count_components(draw(100, 10, 2))
+
+
 def test_refusals(rng):
     x = rng.standard_normal((10, 30))
     for call, message in [

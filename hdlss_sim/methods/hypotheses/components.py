@@ -4,6 +4,7 @@ Each eigenvalue in turn is compared with the sum of itself and all later ones. T
 same law whatever the unit of the data and the divisor of the covariance.
 """
 
+import warnings
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
@@ -74,7 +75,14 @@ def count_components(x: ArrayLike, level: float = 0.05, *, center: bool = True) 
     freedom = len(data.values) - center
     singular = data.span(center=center).singular
     varying = (data.values != (data.values[0] if center else 0)).any(axis=0)
-    return count_in_spectrum(singular**2 / max(freedom, 1), freedom, int(varying.sum()), level)
+    result = count_in_spectrum(singular**2 / max(freedom, 1), freedom, int(varying.sum()), level)
+    if 2 * result.count > len(singular) > 3:
+        warnings.warn(
+            f"{result.count} of {len(singular)} components were counted, so the noise may be "
+            "correlated, or larger in some variables than in others. Look at the scree plot.",
+            stacklevel=2,
+        )
+    return result
 
 
 def count_in_spectrum(eigenvalues: Array, freedom: int, d: int, level: float) -> ComponentCount:

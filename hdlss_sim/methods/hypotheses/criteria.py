@@ -50,7 +50,7 @@ def continuum_criterion(x: Span, y: Span, alpha: float) -> Criterion:
     the test as alpha tends to 0 is taken: the root of the product of the variances is added to it.
     """
     from hdlss_sim.kernels.continuum import best_direction
-    from hdlss_sim.methods.canonical_step import best_pair
+    from hdlss_sim.methods.canonical_step import HEIGHT_ONLY, best_pair
 
     sx, sy = x.singular / x.singular[0], y.singular / y.singular[0]
     if alpha == 0.5:
@@ -61,7 +61,7 @@ def continuum_criterion(x: Span, y: Span, alpha: float) -> Criterion:
         if y.rank == 1:
             u, v = best_direction(sx, cosines.ravel(), alpha), sy
         else:
-            u, v = best_pair(sx, sy, cosines, alpha, tolerance=1e-4)
+            u, v = best_pair(sx, sy, cosines, alpha, HEIGHT_ONLY)
         spread = min(float(np.linalg.norm(u * sx) * np.linalg.norm(v * sy)), 1)
         correlation = abs(float((u * sx) @ cosines @ (v * sy))) / spread
         if alpha < TIE and correlation > 1 - TIE:

@@ -30,6 +30,7 @@ from hdlss_sim.methods.span import centered
 
 MARKERS = "o^sXDvP*"
 MOST_DIRECTIONS = 12
+LEGEND_ROWS = 9  # as many as fit beside one panel
 # Ten dark hues, and then their light partners.
 MANY_COLORS = plt.colormaps["tab20"](np.r_[0:20:2, 1:20:2])
 
@@ -100,7 +101,8 @@ def plot_projections(
     numbered = isinstance(table.columns, pd.RangeIndex)
     names = [f"direction {i + 1}" for i in range(k)] if numbered else column_texts(table)
 
-    axes = _grid(ax, k)
+    columns = -(-len(color_names + marker_names) // LEGEND_ROWS)
+    axes = _grid(ax, k, columns)
     for row, column in product(range(k), repeat=2):
         panel, across = axes[row, column], scores[:, column]
         up = _density(panel, across) if row == column else scores[:, row]
@@ -119,14 +121,8 @@ def plot_projections(
     keys += [("0.35", MARKERS[i]) for i in range(len(marker_names))]
     if keys:
         handles = [Line2D([], [], color=color, marker=mark, linestyle="") for color, mark in keys]
-        # The legend may be taller than one panel, so it is centred beside the middle of the grid.
-        place = {
-            "loc": "center left",
-            "bbox_to_anchor": (1, 0.5 + (1 - k % 2) / 2),
-            "frameon": False,
-        }
-        columns = -(-len(keys) // (9 * k))
-        add_legend(axes[k // 2, -1], handles, color_names + marker_names, ncols=columns, **place)
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        add_legend(axes[0, -1], handles, color_names + marker_names, ncols=columns, **place)
     if scale:
         bar = axes[0, 0].figure.colorbar(scale, ax=axes, location="top", shrink=0.6, aspect=30)
         bar.set_label(str(getattr(colors, "name", None) or ""), **PLAIN)
@@ -161,9 +157,9 @@ def _key(labels: ArrayLike | None, groups: Groups, most: int) -> list[str]:
     return [text if title is None else f"{title}: {text}" for text in texts(groups.levels)]
 
 
-def _grid(ax: Axes | np.ndarray | None, k: int) -> np.ndarray:
+def _grid(ax: Axes | np.ndarray | None, k: int, legend_columns: int) -> np.ndarray:
     if ax is None:
-        size = (2 * k + 2, 2 * k + 0.8)
+        size = (2 * k + 0.8 + 1.2 * legend_columns, 2 * k + 0.8)
         return plt.subplots(k, k, figsize=size, layout="constrained", squeeze=False)[1]
     if isinstance(ax, Axes):
         ax.set_axis_off()
