@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hdlss_sim.models.decompositions.batches import adjoint, lazy
-from hdlss_sim.models.decompositions.reduction import plenty, reduced_noise
+from hdlss_sim.models.decompositions.reduction import may_repeat, plenty
 from hdlss_sim.models.decompositions.singular import Decomposition
 from hdlss_sim.models.decompositions.spectra import Eigenvalues, Roots, WithTotal, WithVectors
 from hdlss_sim.models.population import Layout
@@ -138,13 +138,14 @@ class Draw(Drawn):
     def cross(self) -> Decomposition:
         x, y = self.centred
         if not self.layout.population:  # a user's model may have any width; X'Y must not be d x d
-            x, y = (reduced_noise([_by_size(side)], by_gram=False) for side in (x, y))
+            x, y = self.layout.declared.aligned((x, y))
         return Decomposition(adjoint(x) @ y, cross_rank(self.layout), self._floor(2))
 
     @lazy
     def canonical(self) -> Roots:
         population, (x, y) = self.layout.population, self.centred
         white = bool(population and population.canonical and population.rows.scale is None)
+        white = white and not (population and may_repeat(population.rows))
         return Roots(x, y, white and self.layout.degrees >= plenty(max(x.shape[2], y.shape[2])))
 
     def only(self, index: int) -> "Draw":
@@ -161,16 +162,10 @@ class Draw(Drawn):
         return sides | ({"y": sides["y"][:, 0]} if self.layout.flat_y else {})
 
     def _floor(self, sides: int) -> float:
-        """Signs can give a singular sample. What is 0 there comes out below this."""
+        """Discrete entries can give a singular sample. What is 0 there comes out below this."""
         population, n = self.layout.population, self.layout.n
-        if not population or population.rows.entries.law != "signs":
+        if not population or not population.rows.entries.discrete:
             return 0.0
         return 1e-12 * math.prod(
             math.sqrt(n * s.least_variance(n)) for s in population.sides[:sides]
         )
-
-
-def _by_size(side: np.ndarray) -> np.ndarray:
-    """Large columns first, or a QR factorisation would lose the small ones."""
-    order = np.argsort(-np.abs(side).max(axis=1))
-    return np.take_along_axis(side, order[:, None, :], axis=2)

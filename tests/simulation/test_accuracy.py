@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from tests.simulation.simulate import generator, simulation
+from tests.simulation.simulate import block, generator, simulation
 
 TOLERANCE = 1e-9
 
@@ -27,7 +27,9 @@ def compare(model, exact, count=2):
             drawer = simulation(model, ["distance(1, 2)"]).drawer
             (draw,) = drawer.draws(generator(position), slice(0, 1))
             truth = exact(*(mpmath.matrix(side[0].tolist()) for side in draw.centred))
-            found = simulation(model, [*truth]).run(generator(position), 0, 1).values
+            found = block(
+                simulation(model, [*truth], sampler="bartlett"), generator(position), 0, 1
+            )
             for (formula, value), (ours,) in zip(truth.items(), found.values(), strict=True):
                 assert abs(ours / float(value) - 1) < TOLERANCE, formula
 
@@ -94,11 +96,13 @@ def test_leading_sine_beyond_the_kernel_size():
 
 def test_bidiagonal_values_under_a_huge_spike():
     cell = simulation(
-        dict(kind="covariance", n=30, d=1e12, spikes=[1e48]), ["spectrum()", "eigenvalue(1)"]
+        dict(kind="covariance", n=30, d=1e12, spikes=[1e48]),
+        ["spectrum()", "eigenvalue(1)"],
+        sampler="bidiagonal",
     )
     drawn = cell.replay(generator(0), 0)
     matrix = np.diag(drawn["diagonal"]) + np.diag(drawn["off_diagonal"], -1)
     with mpmath.workdps(150):
         truth = [float(v**2) for v in exact_svd(mpmath.matrix(matrix.tolist()))[0][:30]]
-    (spectrum,), (top,) = cell.run(generator(0), 0, 1).values.values()
+    (spectrum,), (top,) = block(cell, generator(0), 0, 1).values()
     np.testing.assert_allclose([top, *spectrum], [truth[0], *truth], rtol=TOLERANCE)

@@ -29,6 +29,9 @@ LOADINGS = dict(kind="factor_model", n=6, d=50, norm=2, loadings="j ** -1.5")
 JACOBI = dict(kind="double_wishart", p=3, q=4, n=12)
 REGRESSION = dict(kind="regression", n=6, d=30, coefficients=[1, 2], spikes=[9])
 TWO_CLASS = dict(kind="two_class", n=6, d=30, separation=3)
+PAIRED = dict(kind="paired_spikes", n=6, d_x=30, d_y=9, spikes_x=[9, 4], correlations=[0.8, 0.3])
+SIGNAL = dict(kind="signal_plus_noise", n=6, d=30, signals=[4, 2])
+COMPLEX = {"field": "complex"}
 
 
 def own_model(rng, n, d):
@@ -64,6 +67,11 @@ CASES = {
     "regression_full": ("full", REGRESSION, ["singular_value(1)"]),
     "two_class": ("bartlett", TWO_CLASS, ["cos_mean_difference()"]),
     "two_class_full": ("full", TWO_CLASS, ["cos_mean_difference()"]),
+    "paired": ("bartlett", PAIRED, CROSS),
+    "signal": ("bartlett", SIGNAL, PCA),
+    "complex": ("bartlett", SPIKED | COMPLEX, CROSS[:3]),
+    "complex_values": ("bidiagonal", COVARIANCE | COMPLEX, ["eigenvalue(1)"]),
+    "complex_signs": ("streamed", COVARIANCE | COMPLEX | {"entries": "signs"}, ["eigenvalue(1)"]),
     "own": ("bartlett", OWN, ["eigenvalue(1)"]),
     "own_full": ("full", OWN, ["eigenvalue(1)"]),
 }
@@ -73,7 +81,7 @@ def drawn(name):
     sampler, model, formulas = CASES[name]
     records = {f"r{i}": formula for i, formula in enumerate(formulas)}
     source = {"seed": 2007, "replications": REPLICATIONS, "model": model, "record": records}
-    data = hdlss_sim.run(source | {"sampler": "full" if sampler == "full" else "auto"}, jobs=1)
+    data = hdlss_sim.run(source | {"sampler": sampler}, jobs=1)
     assert data.sampler == sampler
     return {formula: data[key].values[PLACES].tolist() for key, formula in records.items()}
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hdlss_sim.models.decompositions.batches import adjoint
 from hdlss_sim.models.noise import Noise
+from hdlss_sim.models.population import Rows
 
 
 def plenty(n: int) -> int:
@@ -13,11 +14,16 @@ def plenty(n: int) -> int:
     return 2 * n + 40
 
 
-def suits_gram(noise: Noise, n: int) -> bool:
+def may_repeat(rows: Rows) -> bool:
+    """Whether whole rows may well be equal, as with entries that are nearly always 0."""
+    return bool(rows.entries.discrete and rows.entries.formula)
+
+
+def suits_gram(noise: Noise, rows: Rows) -> bool:
     """Whether the noise's Gram matrix is sure to be well conditioned, so that Cholesky is safe."""
-    if noise.count < plenty(n):
+    if noise.count < plenty(rows.n) or may_repeat(rows):
         return False
-    variances = noise.variances(0, plenty(n))
+    variances = noise.variances(0, plenty(rows.n))
     return bool(variances[-1] > 1e-3 * variances[0])
 
 
@@ -38,11 +44,10 @@ def triangular(noise: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(noise.mT, mode="r")).mT if noise.size else noise
 
 
-def reduced_residual(residual: np.ndarray, noise: Noise) -> np.ndarray:
+def reduced_residual(residual: np.ndarray, noise: Noise, rows: Rows) -> np.ndarray:
     """The same for noise that is what remains of X beside a frame's axes."""
-    n = residual.shape[1]
-    if noise.count >= n:
-        return reduced_noise([residual], by_gram=suits_gram(noise, n))
+    if noise.count >= rows.n:
+        return reduced_noise([residual], by_gram=suits_gram(noise, rows))
     left, values, _ = np.linalg.svd(residual, full_matrices=False)
     return (left * values[:, None])[:, :, : noise.count]
 

@@ -1,7 +1,5 @@
 """The samplers, and the fixed rule that chooses the cheapest exact one."""
 
-from collections.abc import Collection, Mapping
-
 from hdlss_sim.errors import InputError
 from hdlss_sim.models.population import Population
 from hdlss_sim.models.samplers.bartlett import BartlettSampler
@@ -29,17 +27,14 @@ _WANTED = {
     Need.ROOTS: "all the roots",
     Need.SMALLEST_EIGENVALUE: "the smallest eigenvalue",
     Need.SMALLEST_ROOT: "the smallest root",
-    Need.SPECTRUM: "the whole spectrum",
     Need.SMALL: "the whole sample, reduced",
+    Need.LEVELS: "the noise of each variance apart",
     Need.FULL: "the full data",
 }
 
 
-def choose_sampler(
-    population: Population, needs: Needs | Collection[Need], name: str = "auto"
-) -> BuiltInSampler:
+def choose_sampler(population: Population, needs: Needs, name: str = "auto") -> BuiltInSampler:
     """The sampler of this name, or the cheapest that serves. Only the sizes decide, not a clock."""
-    needs = needs if isinstance(needs, Mapping) else dict.fromkeys(needs, 1)
     if name == "auto":
         return next(s for s in (kind(population, needs) for kind in _WHOLE) if not _refusal(s))
     sampler = SAMPLERS[name](population, needs)
@@ -49,9 +44,7 @@ def choose_sampler(
 
 
 def _refusal(sampler: BuiltInSampler) -> str:
-    if sampler.obstacle:
-        return f"needs {sampler.obstacle}"
-    lacking = [
-        text for need, text in _WANTED.items() if need in sampler.needs.keys() - sampler.offers
-    ]
-    return f"does not give {lacking[0]}, which a record needs" if lacking else ""
+    if missing := sampler.needs.keys() - sampler.offers:
+        lacking = next(text for need, text in _WANTED.items() if need in missing)
+        return f"does not give {lacking}, which a record needs"
+    return sampler.obstacle and f"needs {sampler.obstacle}"

@@ -11,7 +11,6 @@ from hdlss_sim.models.population import Side
 from hdlss_sim.models.samplers.sampler import (
     BuiltInSampler,
     fitting,
-    observed,
     row_scales,
     signal_columns,
 )
@@ -27,7 +26,7 @@ class BartlettSampler(BuiltInSampler):
 
     @property
     def obstacle(self) -> str:
-        if self.population.rows.entries.law != "gaussian":
+        if not self.population.rows.gaussian:
             return "Gaussian entries"
         levels = all(isinstance(side.noise, Levels) for side in self.population.sides)
         return "" if levels else "noise with a few distinct variances"
@@ -49,9 +48,9 @@ class BartlettSampler(BuiltInSampler):
     def draws(self, rng: np.random.Generator, part: slice) -> Iterator[Draw]:
         population, n = self.population, self.population.rows.n
         layout, count = population.layout, part.stop - part.start
-        if not (layout.center and population.rows.spherical and population.labels is None):
+        if not (layout.center and population.spherical):
             sides = tuple(side[part] for side in self._rows(rng, 0, n, n))
-            small = observed(population, sides, row_scales(population, rng, self.block_size), part)
+            small = population.observed(sides, row_scales(population, rng, self.block_size, part))
             yield Draw(layout, count, lambda: small)
             return
         contrasts = tuple(side[part] for side in self._rows(rng, 0, n - 1, n - 1))
@@ -66,13 +65,16 @@ class BartlettSampler(BuiltInSampler):
         """Rows start:stop of a sample of `rows` rows."""
         from hdlss_sim.kernels.draws import fill_bartlett
 
-        sides = []
+        # Two real factors make a complex one, since the phase of a column is immaterial.
+        sides, beta = [], self.population.rows.entries.beta
         signals = signal_columns(self.population, rng, self.block_size, stop - start)
         for side, signal in zip(self.population.sides, signals, strict=True):
-            out = np.empty((self.block_size, stop - start, _width(side, rows)))
+            parts = np.empty((beta, self.block_size, stop - start, _width(side, rows)))
+            for part in parts:
+                for column, variance, count in _groups(side, rows):
+                    fill_bartlett(rng, part, start, column, count, (variance / beta) ** 0.5)
+            out = parts[0] if beta == 1 else np.stack(parts, axis=-1).view(complex)[..., 0]
             out[:, :, : side.signals] = signal
-            for column, variance, count in _groups(side, rows):
-                fill_bartlett(rng, out, start, column, count, variance**0.5)
             sides.append(out)
         return tuple(sides)
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from hdlss_sim.models.decompositions.batches import lazy
 from hdlss_sim.models.draw import Change, Drawn
-from hdlss_sim.models.noise import Levels
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.sampler import BuiltInSampler, Need, fitting
 
@@ -81,21 +80,20 @@ class BidiagonalSampler(BuiltInSampler):
     @property
     def offers(self) -> Collection[Need]:
         if self.population.canonical:
-            return {Need.NOTHING, Need.SPECTRUM, Need.ROOT, Need.ROOTS, Need.SMALLEST_ROOT}
+            return {Need.NOTHING, Need.ROOT, Need.ROOTS, Need.SMALLEST_ROOT}
         values = {Need.EIGENVALUE, Need.EIGENVALUES, Need.SMALLEST_EIGENVALUE}
-        return {Need.NOTHING, Need.SPECTRUM, Need.TRACE, *values}
+        return {Need.NOTHING, Need.TRACE, *values}
 
     @property
     def obstacle(self) -> str:
         population, x = self.population, self.population.x
-        if not population.rows.spherical or population.labels is not None:
+        if not population.spherical:
             return "Gaussian rows of one law"
         if population.canonical:
             largest = max(side.dimension for side in population.sides)
             null = x.signals == 0 and largest < population.rows.degrees
             return "" if null else "no correlations, and p and q below the degrees of freedom"
-        white = isinstance(x.noise, Levels) and len(x.noise.levels) <= 1
-        return "" if white and x.signals <= 1 else "at most one spike over noise of one variance"
+        return "" if x.white and x.signals <= 1 else "at most one spike over noise of one variance"
 
     @property
     def cost(self) -> float:
@@ -126,8 +124,9 @@ class BidiagonalSampler(BuiltInSampler):
         from hdlss_sim.kernels.draws import fill_chi_square
 
         out = np.empty((len(degrees), self.block_size))
-        fill_chi_square(rng, degrees.astype(float), out)
-        return out[:, part]
+        beta = self.population.rows.entries.beta
+        fill_chi_square(rng, beta * degrees.astype(float), out)
+        return out[:, part] if beta == 1 else out[:, part] / beta
 
     def _wishart(self, rng: np.random.Generator, part: slice) -> BidiagonalDraw:
         x, layout = self.population.x, self.population.layout

@@ -14,12 +14,11 @@ from hdlss_sim.models.decompositions.reduction import (
 )
 from hdlss_sim.models.draw import Draw, Matrices
 from hdlss_sim.models.frames import Frame
-from hdlss_sim.models.population import Side
+from hdlss_sim.models.population import Rows, Side
 from hdlss_sim.models.samplers.sampler import (
     BuiltInSampler,
     Need,
     fitting,
-    observed,
     row_scales,
     signal_columns,
 )
@@ -50,17 +49,22 @@ class FullSampler(BuiltInSampler):
         population, size, n = self.population, self.block_size, self.population.rows.n
         noises, latents = zip(*(self._noise(rng, side) for side in population.sides), strict=True)
         signals = signal_columns(population, rng, size, n, latents[0])
-        scales = row_scales(population, rng, size)
+        scales = row_scales(population, rng, size, part)
         pieces = [
             (side, signal[part], noise[part])
             for side, signal, noise in zip(population.sides, signals, noises, strict=True)
         ]
 
         def reduce() -> Matrices:
-            sides = tuple(joined(signal, _reduced(side, noise)) for side, signal, noise in pieces)
-            return observed(population, sides, scales, part)
+            sides = tuple(
+                joined(signal, _reduced(side, noise, population.rows))
+                for side, signal, noise in pieces
+            )
+            return population.observed(sides, scales)
 
-        full = observed(population, tuple(_literal(*piece) for piece in pieces), scales, part)
+        full = population.observed(
+            tuple(_literal(*piece) for piece in pieces), scales, literal=True
+        )
         counts = (*(side.signals for side in population.sides), 1)[: len(full)]  # 1 for labels
         yield Draw(population.layout, part.stop - part.start, reduce, full, signals=counts)
 
@@ -92,9 +96,9 @@ def _literal(side: Side, signal: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return joined(signal, noise)
 
 
-def _reduced(side: Side, noise: np.ndarray) -> np.ndarray:
+def _reduced(side: Side, noise: np.ndarray, rows: Rows) -> np.ndarray:
     if side.frame:
-        return reduced_residual(noise, side.noise)
-    if suits_gram(side.noise, noise.shape[1]):
+        return reduced_residual(noise, side.noise, rows)
+    if suits_gram(side.noise, rows):
         return reduced_noise([noise], by_gram=True)
     return triangular(noise)

@@ -33,13 +33,18 @@ class Need(Enum):
     # All the values:
     EIGENVALUES = auto()
     ROOTS = auto()
-    SPECTRUM = auto()  # the eigenvalues or the roots, whichever the model is about
     # A row for each observation:
     SMALL = auto()
+    LEVELS = auto()  # the small sample, with the noise of each variance kept apart
     FULL = auto()
+
+    __hash__ = object.__hash__  # Enum's own is slow, and a plan may have a million cells
 
 
 Needs = Mapping[Need, int]  # the largest k of each, or 1 where there is no k
+
+
+_INVARIANT = frozenset(Need) - {Need.FULL}
 
 
 def merged(needs: Iterable[Needs]) -> Needs:
@@ -88,7 +93,7 @@ class BuiltInSampler(Sampler):
 
     @property
     def offers(self) -> Collection[Need]:
-        return set(Need) - {Need.FULL}
+        return _INVARIANT
 
     @property
     def obstacle(self) -> str:
@@ -124,23 +129,11 @@ def signal_columns(
     latents = population.rows.entries.draw(rng, (size, rows, missing))
     if given is not None:
         latents = np.concatenate([given, latents], axis=2)
-    flat = latents.reshape(size * rows, latents.shape[2])
-    return tuple(np.dot(flat, s.factor.T).reshape(size, rows, s.signals) for s in population.sides)
+    return tuple(side.signal_columns(latents) for side in population.sides)
 
 
-def row_scales(population: Population, rng: np.random.Generator, size: int) -> np.ndarray | None:
+def row_scales(
+    population: Population, rng: np.random.Generator, size: int, part: slice
+) -> np.ndarray | None:
     scale = population.rows.scale
-    return scale.draw(rng, (size, population.rows.n, 1)) if scale else None
-
-
-def observed(
-    population: Population, sides: Matrices, scales: np.ndarray | None, part: slice
-) -> Matrices:
-    """Scale the rows of `sides`, which are `part` of a block, and move the classes apart."""
-    if scales is not None:
-        sides = tuple(side * scales[part] for side in sides)
-    if population.labels is None:
-        return sides
-    (x,) = sides
-    x[:, :, 0] += population.shift * population.labels
-    return x, np.tile(population.labels[:, None], (len(x), 1, 1))
+    return scale.draw(rng, (size, population.rows.n, 1))[part] if scale else None

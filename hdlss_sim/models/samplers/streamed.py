@@ -1,12 +1,14 @@
 """Any entries and any spectrum, in memory that does not grow with d."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
 
+from hdlss_sim.models.decompositions.batches import adjoint
 from hdlss_sim.models.decompositions.reduction import (
     joined,
+    may_repeat,
     plenty,
     reduced_noise,
     reduced_residual,
@@ -18,8 +20,8 @@ from hdlss_sim.models.population import Side
 from hdlss_sim.models.samplers.full import beside_axes, scaled
 from hdlss_sim.models.samplers.sampler import (
     BuiltInSampler,
+    Need,
     fitting,
-    observed,
     row_scales,
     signal_columns,
 )
@@ -31,6 +33,10 @@ class StreamedSampler(BuiltInSampler):
     name = "streamed"
     description = "sums the Gram matrix of the data in chunks"
     shows = "not the data, but a small matrix with their Gram matrix"
+
+    @property
+    def offers(self) -> Collection[Need]:
+        return {*super().offers} - {Need.LEVELS}
 
     @cached_property
     def entries(self) -> float:
@@ -55,14 +61,15 @@ class StreamedSampler(BuiltInSampler):
         noises, latents = zip(*(self._noise(rng, side) for side in population.sides), strict=True)
         signals = signal_columns(population, rng, size, population.rows.n, latents[0])
         sides = tuple(joined(s[part], z[part]) for s, z in zip(signals, noises, strict=True))
-        small = observed(population, sides, row_scales(population, rng, size), part)
+        small = population.observed(sides, row_scales(population, rng, size, part))
         yield Draw(population.layout, part.stop - part.start, lambda: small)
 
     def _packs(self, side: Side) -> bool:
         """Whether the noise is signs of one variance, which are kept as bits."""
         rows, noise = self.population.rows, side.noise
         flat = isinstance(noise, Levels) and len(noise.levels) == 1 and not side.frame
-        return rows.entries.law == "signs" and flat and suits_gram(noise, rows.n)
+        signs = rows.entries.law == "signs" and not rows.is_complex
+        return signs and flat and suits_gram(noise, rows)
 
     def _chunks(self, rng: np.random.Generator, columns: int) -> Iterator[tuple[int, np.ndarray]]:
         rows = self.population.rows
@@ -77,7 +84,7 @@ class StreamedSampler(BuiltInSampler):
         if self._packs(side):
             return self._packed(rng, side), None
         chunks = (scaled(z, side, start) for start, z in self._chunks(rng, side.noise.count))
-        return reduced_noise(chunks, by_gram=suits_gram(side.noise, self.population.rows.n)), None
+        return reduced_noise(chunks, by_gram=suits_gram(side.noise, self.population.rows)), None
 
     def _packed(self, rng: np.random.Generator, side: Side) -> np.ndarray:
         from hdlss_sim.kernels.streams import add_sign_gram
@@ -91,17 +98,18 @@ class StreamedSampler(BuiltInSampler):
         return np.linalg.cholesky(gram * side.noise.variances(0, 1))
 
     def _framed(self, rng: np.random.Generator, side: Side) -> tuple[np.ndarray, np.ndarray]:
-        frame, d, n = side.frame, side.dimension, self.population.rows.n
+        rows, frame, d = self.population.rows, side.frame, side.dimension
+        n, dtype = rows.n, complex if rows.is_complex else float
         assert frame is not None
-        if side.noise.count < plenty(n):
-            z = self.population.rows.entries.draw(rng, (self.block_size, n, d))
+        if side.noise.count < plenty(n) or may_repeat(rows):
+            z = rows.entries.draw(rng, (self.block_size, n, d))
             residual, latents = beside_axes(z, frame)
-            return reduced_residual(residual, side.noise), latents
-        latents = np.zeros((self.block_size, n, len(frame.deviations)))
-        gram, carry = np.zeros((self.block_size, n, n)), np.zeros((self.block_size, n))
+            return reduced_residual(residual, side.noise, rows), latents
+        latents = np.zeros((self.block_size, n, len(frame.deviations)), dtype)
+        gram, carry = (np.zeros((self.block_size, *s), dtype) for s in [(n, n), (n,)])
         for start, z in self._chunks(rng, d):
             latents += z @ frame.axes(start, start + z.shape[2])
             frame.stream(z, carry, start + z.shape[2] == d)
-            gram += z @ z.mT
+            gram += z @ adjoint(z)
         along = latents * frame.deviations
-        return np.linalg.cholesky(gram - along @ along.mT), latents
+        return np.linalg.cholesky(gram - along @ adjoint(along)), latents
