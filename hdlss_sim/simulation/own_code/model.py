@@ -14,7 +14,7 @@ from hdlss_sim.models.draw import Draw, Matrices
 from hdlss_sim.models.entries import GAUSSIAN
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers.reduction import joined, triangular
-from hdlss_sim.models.samplers.sampler import BLOCK_ENTRIES
+from hdlss_sim.models.samplers.sampler import BLOCK_ENTRIES, Sampler
 from hdlss_sim.simulation.own_code.loading import UserCode
 from hdlss_sim.simulation.own_code.streams import streams
 from hdlss_sim.simulation.own_code.watching import taken
@@ -102,7 +102,7 @@ class _Replication(NamedTuple):
 
 
 @dataclass(frozen=True)
-class UserSampler:
+class UserSampler(Sampler):
     """Each replication has its own stream, so the function is called only for those needed.
 
     `center` is None to centre exactly when there is a Y, as the built-in models do. `entries`
@@ -115,8 +115,7 @@ class UserSampler:
     name: str = "full"
     entries: float = 0.0
     modest: bool = False
-    block_size = batch_size = 256
-    revision = 1
+    block_size = 256
 
     @property
     def seconds(self) -> float:
