@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from hdlss_sim.study.launch import Options
 from hdlss_sim.study.reproduce import Ledger, reproduce
+from hdlss_sim.study.run import Options
 
 GALLERY = Path(__file__).resolve().parents[1] / "results" / "gallery"
 SHOWN = (

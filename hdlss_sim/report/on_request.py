@@ -17,6 +17,7 @@ from hdlss_sim.report.figures.defaults import all_figures
 from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.tables.typeset import Typeset
 from hdlss_sim.report.validation import validate_display
+from hdlss_sim.store.result import stored_experiment
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -48,7 +49,7 @@ def figure(
     asked = _asked(study, "figures", declared, name, keys)
     plot = content_of(study, asked).plot
     if ax is None:
-        folder = Path(data.attrs.get("experiment_folder", "") if style is None else "")
+        folder = stored_experiment(data).folder if style is None else Path()
         settings = style_settings(style or study.experiment.style, folder)
         return on_sheet(plot, settings, width=asked.width, inches_high=asked.height)
     axes = list(np.ravel(ax))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hdlss_sim.checks.results import CheckResult
 from hdlss_sim.errors import InputError, located
@@ -17,23 +17,19 @@ from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.report.estimation import Study
 from hdlss_sim.report.figures.defaults import all_figures, figure_of
-from hdlss_sim.report.pages.narrative import methods_paragraph
-from hdlss_sim.report.pages.page import failure_rows, render, write_text
-from hdlss_sim.report.tables.csv_file import write_csv
+from hdlss_sim.report.pages.narrative import methods, notation
+from hdlss_sim.report.pages.page import encoded, render, write_file
+from hdlss_sim.report.pages.verdicts import caveat
+from hdlss_sim.report.tables.csv_file import csv_bytes
 from hdlss_sim.report.tables.tabulation import table_of
 from hdlss_sim.report.validation import require_file_names
+from hdlss_sim.simulation.undefined import notes
+from hdlss_sim.store.result import listed
 
 if TYPE_CHECKING:
     import xarray as xr
 
     from hdlss_sim.report.drawing.style import Settings
-
-# No dates, so that the same numbers give the same bytes.
-_SAVING: dict[str, dict[str, Any]] = {
-    "pdf": {"metadata": {"CreationDate": None}},
-    "png": {"pil_kwargs": {"compress_level": 4}},
-    "svg": {"metadata": {"Date": None}},
-}
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,8 @@ class Written:
     """`figures` holds each figure's PNG, and `tables` each table's CSV, by name.
 
     The other formats lie beside them. `check_figures` holds the PNG that shows each check, and
-    `table_blocks` each table as HTML, for an index page. `problems` says what could not be made.
+    `table_blocks` each table as HTML, for an index page. `captions` are the figures', and
+    `problems` says what could not be made.
     """
 
     page: Path
@@ -49,6 +46,7 @@ class Written:
     check_figures: dict[str, Path]
     tables: dict[str, Path]
     table_blocks: dict[str, str]
+    captions: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
     def moved(self, old: Path, new: Path) -> Written:
@@ -60,6 +58,15 @@ class Written:
         return replace(self, page=new / self.page.relative_to(old), **groups)
 
 
+class _Made(NamedTuple):
+    """A figure with its caption, or a table as a block of HTML; or why it could not be made."""
+
+    files: dict[str, bytes]
+    caption: str = ""
+    block: str = ""
+    problem: str = ""
+
+
 def write_report(
     data: xr.Dataset,
     experiment: Experiment,
@@ -68,76 +75,106 @@ def write_report(
     *,
     ledger: str = "",
 ) -> Written:
-    """Write figures/, tables/ and report.html in `directory`, from the dataset alone."""
-    from hdlss_sim.report.drawing.style import style_settings
+    """Write figures/, tables/ and report.html, from the dataset alone.
 
-    study, directory = Study(data, experiment, results), Path(directory)
+    Args:
+        data: the stored replications.
+        experiment: the one whose figures and tables are wanted; its sweep must be the dataset's.
+        results: those of `checks.judge`.
+        directory: where the files go.
+        ledger: the link from the page to its place in a ledger, if it has one.
+
+    Returns:
+        Where the files are. A figure or table that cannot be made is named in `problems`, and in
+        its place on the page; the rest is still written.
+
+    >>> import tempfile, hdlss_sim
+    >>> study = {"seed": 1, "replications": 9, "model": {"kind": "covariance", "n": 5, "d": 9},
+    ...          "record": {"total": "trace()"}, "tables": {"means": {"value": "total"}}}
+    >>> data, experiment = hdlss_sim.run(study, jobs=1), hdlss_sim.load_experiment(study)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report(data, experiment, {}, folder).tables["means"].name
+    'means.csv'
+    """
+    study, directory, problems = Study(data, experiment, results), Path(directory), []
     with located(experiment.origin):
         require_file_names(experiment)
-        with located("style"):
-            settings = style_settings(experiment.style, experiment.folder)
-        figures, shown, blocks = all_figures(experiment, study.vectors), {}, {}
-        for name, figure in figures.items():
-            with located(f"figures.{name}"):
-                shown[name] = _write_figure(study, figure, settings, directory / "figures", name)
-        for name in experiment.tables:
-            with located(f"tables.{name}"):
-                blocks[name] = _write_table(study, directory / "tables", name)
+    asked, settings = all_figures(experiment, study.vectors), {}
+    if asked:
+        from hdlss_sim.report.drawing.style import style_settings
 
-    of_check = {name: figure_of(name, figures) for name in results}
+        try:
+            settings = dict(style_settings(experiment.style, experiment.folder))
+        except InputError as error:
+            problems.append(f"The figures have the default style, because {error}")
+
+    def made(section: str, name: str, make: Callable[[], _Made]) -> _Made:
+        try:
+            found = make()
+        except OSError:
+            raise
+        except Exception as error:
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            return _Made({}, problem=f"{section}.{name} could not be made: {cause}")
+        for ending, content in found.files.items():
+            write_file(directory / section / f"{name}.{ending}", content)
+        return found
+
+    figures = {
+        name: made("figures", name, partial(_figure, study, it, settings))
+        for name, it in asked.items()
+    }
+    tables = {
+        name: made("tables", name, partial(_table, study, name)) for name in experiment.tables
+    }
+    of_check = {check: name for check in results if (name := figure_of(check, asked))}
     page = render(
         "report.html",
         title=experiment.title or "Simulation report",
         description=experiment.description,
+        notation=notation(experiment) if results else "",
+        notes=notes(data, experiment),
+        problems=problems,
         results=results,
+        caveat=caveat([experiment]),
         ledger=ledger,
-        links={check: f"#figure-{name}" for check, name in of_check.items() if name},
-        failures=failure_rows(data),
-        figures=shown,
-        tables=blocks,
-        methods=methods_paragraph(data, experiment, results),
+        figure_of=of_check,
+        failures=listed(data, "failures"),
+        warnings=listed(data, "warnings"),
+        figures=figures,
+        tables=tables,
+        methods=methods(data, experiment, in_ledger=bool(ledger)),
         text=experiment.text,
         changed=_unless_as_typed(experiment),
     )
-    images = {name: directory / "figures" / f"{name}.png" for name in figures}
+    images = {
+        name: directory / "figures" / f"{name}.png" for name, it in figures.items() if it.files
+    }
     return Written(
-        write_text(directory / "report.html", page),
+        write_file(directory / "report.html", encoded(page)),
         images,
-        {check: images[name] for check, name in of_check.items() if name is not None},
-        {name: directory / "tables" / f"{name}.csv" for name in blocks},
-        blocks,
+        {check: images[name] for check, name in of_check.items() if name in images},
+        {name: directory / "tables" / f"{name}.csv" for name, it in tables.items() if it.files},
+        {name: it.block for name, it in tables.items() if it.files},
+        {name: figures[name].caption for name in images},
+        problems + [it.problem for it in (*figures.values(), *tables.values()) if it.problem],
     )
 
 
-def _write_figure(
-    study: Study, figure: Figure, settings: Settings, folder: Path, name: str
-) -> dict[str, Any]:
-    """Write a figure and its numbers, and return what the page shows of it."""
+def _figure(study: Study, figure: Figure, settings: Settings) -> _Made:
     from hdlss_sim.report.drawing.layout import on_sheet
     from hdlss_sim.report.figures.kinds import content_of
 
     content = content_of(study, figure)
     sheet = on_sheet(content.plot, settings, width=figure.width, inches_high=figure.height)
-    folder.mkdir(parents=True, exist_ok=True)
-    formats = dict.fromkeys(["pdf", "png", *figure.formats])
-    for ending in formats:
-        sheet.savefig(folder / f"{name}.{ending}", **_SAVING[ending])
-    write_csv(content.numbers, folder / f"{name}.csv")
-    return {
-        "image": base64.b64encode((folder / f"{name}.png").read_bytes()).decode(),
-        "inches": sheet.get_size_inches(),
-        "title": figure.title,
-        "caption": content.caption,
-        "endings": [*formats, "csv"],
-    }
+    files = {it: sheet.as_file(it) for it in dict.fromkeys(["png", "pdf", *figure.formats])}
+    return _Made(files | {"csv": csv_bytes(content.numbers)}, content.caption)
 
 
-def _write_table(study: Study, folder: Path, name: str) -> str:
+def _table(study: Study, name: str) -> _Made:
     table = table_of(study, study.experiment.tables[name])
-    write_text(folder / f"{name}.tex", table.latex(name))
-    write_text(folder / f"{name}.md", table.markdown())
-    write_csv(table.frame, folder / f"{name}.csv")
-    return render("table.html", name=name, table=table)
+    files = {"tex": encoded(table.latex(name)), "md": encoded(table.markdown())}
+    return _Made(files | {"csv": csv_bytes(table.frame)}, block=render("table.html", table=table))
 
 
 def _unless_as_typed(experiment: Experiment) -> str:

@@ -2,31 +2,40 @@
 
 import io
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hdlss_sim.experiment.loading import shipped_experiments
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.report.text.naming import counted
+from hdlss_sim.runner import limits
 from hdlss_sim.runner.progress import say
 from hdlss_sim.runner.workers import processes
-from hdlss_sim.store.failures import described
 from hdlss_sim.store.folder import Folder
-from hdlss_sim.study import limits
-from hdlss_sim.study.launch import Options
+from hdlss_sim.store.tally import described
 from hdlss_sim.study.preparation import prepared, whole_spans
-from hdlss_sim.study.run import run_into
+from hdlss_sim.study.run import Options, run_into
 
 if TYPE_CHECKING:
     from hdlss_sim.checks.results import CheckResult
     from hdlss_sim.report import Written
 
 FIGURE_SECONDS = 0.5  # only to order the work
+SOURCES = (
+    "This ledger tests by simulation the claims of two texts: M. H. Lee's dissertation, Continuum "
+    "Direction Vectors in High Dimensional Low Sample Size Data (2007), and the slides of I. M. "
+    "Johnstone's Wald Lecture III, Large Covariance Matrices. A claim whose source begins with "
+    "“Extends” is our own, and not theirs."
+)
+OTHER_STUDIES = (
+    "Apart from those, it tests theory from other papers in the field. These studies have designs "
+    "of our own, and do not reproduce the papers' numbers."
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,8 @@ class Ledger:
         return all(outcome.as_expected for outcome in self.outcomes.values())
 
     def __str__(self) -> str:
+        from hdlss_sim.report.pages.verdicts import headline
+
         lines, expected = [], []
         for name, outcome in self.outcomes.items():
             expected += [result for result in outcome.results.values() if result.as_expected]
@@ -60,15 +71,17 @@ class Ledger:
                 for check, result in outcome.results.items()
                 if not result.as_expected
             ]
+            lines += [f"{name}: {it}" for it in outcome.written.problems] if outcome.written else []
             if outcome.failures:
                 lines.append(f"{name}: {described(outcome.failures)}")
-        total = sum(len(outcome.results) for outcome in self.outcomes.values())
         counts = Counter(result.verdict for result in expected).most_common()
         kinds = ", ".join(f"{count} {verdict}" for verdict, count in counts) or "none"
+        results = [it for outcome in self.outcomes.values() for it in outcome.results.values()]
         return "\n".join(
             [
                 *lines,
-                f"{len(expected)} of {total} verdicts are as expected ({kinds}).",
+                headline(results),
+                f"{len(expected)} of {len(results)} verdicts are as expected ({kinds}).",
                 f"Ledger: {self.page}, with ledger.csv and ledger.md",
             ]
         )
@@ -80,7 +93,8 @@ def reproduce(directory: Path, options: Options) -> Ledger:
     All are validated before any starts. Each check's level is divided by the number of checks, so
     that the level bounds the chance of any false disagreement in the whole ledger.
     """
-    from hdlss_sim.report import write_index
+    from hdlss_sim.report.pages.index import Collection, write_index
+    from hdlss_sim.report.pages.verdicts import LITERATURE
 
     paths, seconds, checks = shipped_experiments(), {}, 0
     workers = min(limits.worker_count(options.jobs), len(paths))
@@ -88,7 +102,6 @@ def reproduce(directory: Path, options: Options) -> Ledger:
         layout = prepared(path, options.settings)
         spans = whole_spans(layout)
         limits.require_cell_memory(layout)
-        limits.require_time(layout, spans, 1, options.max_hours)
         figures = len(layout.experiment.figures) * options.report
         seconds[name] = limits.expected_seconds(spans, 1) + FIGURE_SECONDS * figures
         checks += len(layout.experiment.checks)
@@ -103,7 +116,12 @@ def reproduce(directory: Path, options: Options) -> Ledger:
             remark = "" if outcome.as_expected else ": NOT as expected"
             say(f"[{len(outcomes)}/{len(paths)}] {name}{remark}")
         outcomes = {name: outcomes[name] for name in paths}
-        return Ledger(outcomes, write_index(outcomes, directory))
+        others = [name for name in paths if name.startswith(LITERATURE)]
+        collections = [
+            Collection("Lee and Johnstone", SOURCES, [it for it in paths if it not in others]),
+            Collection("Studies from the literature", OTHER_STUDIES, others),
+        ]
+        return Ledger(outcomes, write_index(outcomes, directory, collections=collections))
 
 
 @contextmanager
@@ -115,18 +133,13 @@ def _running(
     if workers == 1:
         yield (_run(*task) for task in tasks)
         return
-    from joblib import Parallel, delayed
-
-    with processes(workers) as pool, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="joblib")  # of tasks dropped after an error
-        parallel = Parallel(workers, batch_size=1, return_as="generator_unordered", **pool.options)
-        with closing(parallel(delayed(_run)(*task) for task in tasks)) as finished:
-            yield finished
+    with processes(workers) as pool, pool.answers(partial(_run, *it) for it in tasks) as finished:
+        yield finished
 
 
 def _run(name: str, path: Path, directory: Path, options: Options) -> tuple[str, Reproduced]:
     with redirect_stderr(_Notes(name)):
-        found = run_into(path, directory, options)
+        found = run_into(path, directory, replace(options, ledger=f"../index.html#{name}"))
     with found.data:
         return name, Reproduced(
             found.experiment, found.results, found.written, found.failures, found.as_expected

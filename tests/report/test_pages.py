@@ -1,6 +1,11 @@
+import base64
+import errno
 import io
+import json
+import os
 import re
 from html.parser import HTMLParser
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote
 
@@ -9,6 +14,7 @@ import pytest
 from rich.console import Console
 
 from hdlss_sim import checks, load_experiment, report
+from hdlss_sim.report.figures import kinds
 
 AWKWARD = "<b>50% & $x_1</b>"
 
@@ -74,7 +80,8 @@ def test_the_page_is_one_file_with_verdicts_first(found):
     sections = [it["id"] for tag, it in page.tags if tag == "h2"]
     assert sections == ["verdicts", "failures", "figures", "tables", "methods", "experiment"]
     assert [source[:15] for source in page.values("src")] == ["data:image/png;"] * 3
-    assert {link[1:] for link in page.values("href")} <= set(page.values("id"))
+    inner = {unquote(link[1:]) for link in page.values("href") if not link.startswith("data:")}
+    assert inner and inner <= set(page.values("id"))
     assert "expected consistent" in page.text
 
 
@@ -88,7 +95,17 @@ def test_users_text_stays_text_on_the_page(found):
 def test_the_methods_paragraph_has_what_is_needed_to_repeat_the_run(found, data):
     methods = re.search("Data were drawn.*", Page(found.written.page).text)[0]
     sampler = data["sampler"].values.flat[0]
-    for words in ("covariance", "d = 1", "8 cells", "200 independent", "seed 5", sampler, "numpy"):
+    for words in (
+        "not centred",
+        "top is the trace of the sample covariance",
+        "covariance",
+        "d = 1",
+        "8 cells",
+        "200 independent",
+        "seed 5",
+        sampler,
+        "numpy",
+    ):
         assert words.lower() in methods.lower()
 
 
@@ -101,11 +118,120 @@ def test_the_same_numbers_give_the_same_bytes(found, data, tmp_path):
     assert b"Date" not in (first / "figures" / "limit.pdf").read_bytes()
 
 
+def test_the_page_holds_every_file_for_download(found):
+    folder, page = found.written.page.parent, Page(found.written.page)
+    held = {
+        it["download"]: base64.b64decode(it["href"].partition(",")[2])
+        for _, it in page.tags
+        if "download" in it
+    }
+    assert held == {it.name: it.read_bytes() for it in folder.glob("*/*") if it.suffix != ".png"}
+    assert held["means.tex"].decode() in page.text
+
+
+def test_a_verdict_is_given_in_sentences_and_cell_by_cell(found):
+    text, result = Page(found.written.page).text, found.results["../[red]out"]
+    assert f"{result.reason} Both cells disagree. The distance is the difference" in text
+    assert all(f"disagrees{it.distance:.3g}" in text for it in result.cells)
+
+
+def test_warnings_and_centring_are_read_from_the_result(data, sweep, tmp_path):
+    warning = {"cell": "n = 10", "record": "top", "count": 69, "first": 3, "message": "<no fit>"}
+    marked = data.assign_attrs(warnings=json.dumps([warning]), centred="yes")
+    written = report.write_report(marked, load_experiment(sweep | {"checks": {}}), {}, tmp_path)
+    text = Page(written.page).text
+    assert "own code: 69" in text and "<no fit>" in text and "The data were centred" in text
+
+
+@pytest.fixture(scope="module")
+def claims(sweep):
+    one = {"value": "top", "where": "n == 10 and scale == 1"}
+    printed = {"role": "printed", "expect": "rejected", "source": "Theorem 1"}
+    corrected = {"role": "corrected", "source": "Theorem 1"}
+    return load_experiment(
+        sweep
+        | {
+            "style": "gone.mplstyle",
+            "checks": {
+                "true": one | {"mean": 1, "claim": "TRUE", "role": "printed", "source": "Lemma 2"},
+                "control": one | printed | {"mean": 3, "claim": "CONTROL", "role": "control"},
+                "false": one | printed | {"mean": 2, "claim": "FALSE"},
+                "mended": one | corrected | {"mean": 1, "claim": "MENDED"},
+            },
+            "figures": {
+                "broken": {"kind": "box", "value": "top"},
+                "wrong": {"kind": "curve", "check": "false"},
+            },
+            "tables": {"moving": {"value": "top", "rows": "absent"}, "sound": {"value": "top"}},
+        }
+    )  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def judged(claims, data, tmp_path_factory):
+    folder, results = tmp_path_factory.mktemp("ledger"), checks.judge(data, claims)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(kinds.KINDS, "box", lambda *_: 1 / 0)
+        written = report.write_report(data, claims, results, folder / "a", ledger="../index.html#a")
+    return SimpleNamespace(experiment=claims, results=results, written=written, folder=folder)
+
+
+def test_what_cannot_be_made_says_so_in_its_place_and_the_rest_survives(judged):
+    written = judged.written
+    style, figure, table = written.problems
+    assert "default style" in style and table.startswith("tables.moving could not be made")
+    assert figure == "figures.broken could not be made: ZeroDivisionError: division by zero"
+    assert all(it in Page(written.page).text for it in written.problems)
+    assert [*written.tables] == ["sound"]
+    assert [*written.figures] == ["wrong"]  # and a check of one number gets none unasked
+
+
+def test_the_ledger_opens_with_what_is_false_and_links_both_ways(judged):
+    index, page = Page(report.write_index({"a": judged}, judged.folder)), Page(judged.written.page)
+    order = [
+        "1 statement is false as printed",
+        "not published proofs",
+        "FALSE",
+        "MENDED",
+        "What holds\n",
+        "TRUE",
+        "CONTROL",
+    ]
+    places = [index.text.rindex(it) for it in order]
+    assert places == sorted(places) and len(index.values("src")) == 1
+    assert "not published proofs" in page.text and "OCR" not in page.text
+    for source, target, start in ((index, page, "a/report.html#"), (page, index, "../index.html#")):
+        places = {it.removeprefix(start) for it in source.values("href") if it.startswith(start)}
+        assert len(places) >= 5 and places <= set(target.values("id"))
+    assert "a/report.html#figure-wrong" in index.values("href")
+
+
+def test_a_folder_whose_name_is_not_unicode(judged, data, tmp_path):
+    try:
+        (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
+    except (OSError, UnicodeError):
+        pytest.skip("this file system takes only Unicode names")
+    entry = SimpleNamespace(**vars(judged))
+    entry.written = report.write_report(data, judged.experiment, judged.results, folder)
+    assert "caf%E9/report.html" in Page(report.write_index({folder.name: entry}, tmp_path)).values(
+        "href"
+    )
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_reported_as_itself(judged, data, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures" / "broken.pdf").symlink_to("/dev/full")
+    with pytest.raises(OSError) as raised:
+        report.write_report(data, judged.experiment, judged.results, tmp_path)
+    assert raised.value.errno == errno.ENOSPC
+
+
 def test_the_index_and_the_ledger(found):
     bare = SimpleNamespace(experiment=found.experiment, results=found.results, written=None)
     page = Page(report.write_index({"a study": found, "bare": bare}, found.folder))
-    files = [unquote(link) for link in page.values("href") if link[0] != "#"]
-    assert len(files) == 5 and all((found.folder / file).is_file() for file in files)
+    files = {unquote(link).partition("#")[0] for link in page.values("href") if link[0] != "#"}
+    assert len(files) == 3 and all((found.folder / file).is_file() for file in files)
     assert "Monte Carlo standard errors" in page.text  # the experiment's table
 
     row = pd.read_csv(found.folder / "ledger.csv").iloc[1]
@@ -116,9 +242,10 @@ def test_the_index_and_the_ledger(found):
     assert row[["distance", "upper_bound", "tolerance"]].tolist() == pytest.approx(
         [result.distance, result.upper, result.worst.last.tolerance]
     )
-    lines = (found.folder / "ledger.md").read_text(encoding="utf-8").splitlines()[4:]
-    assert [len(re.findall(r"(?<!\\)\|", line)) for line in lines] == [10] * 6
-    assert "REJECTED" in lines[3] and "(a%20study/figures/_red_out.png)" in lines[3]
+    text = (found.folder / "ledger.md").read_text(encoding="utf-8")
+    lines = [line for line in text.splitlines() if line.startswith("|")]
+    assert {len(re.findall(r"(?<!\\)\|", line)) for line in lines} == {9}
+    assert "EXPECTED consistent" in lines[2] and "(a%20study/figures/_red_out.png)" in lines[2]
 
 
 def test_the_terminal_table_shows_a_surprise_and_reads_no_markup(found):

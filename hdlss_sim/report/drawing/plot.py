@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from PIL import Image
 
 from hdlss_sim.report.drawing.style import Settings, guide_style, styled
 from hdlss_sim.report.drawing.ticks import fit_ticks
@@ -95,6 +96,20 @@ class Sheet(Figure):
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with styled(self.settings):
             super().savefig(*args, **kwargs)
+
+    def as_file(self, ending: str) -> bytes:
+        """A PDF, SVG or PNG with no date in it, so that the same numbers give the same bytes."""
+        file = io.BytesIO()
+        if ending == "png" and not self.settings:
+            # Without its alpha channel the image is smaller, and is written in half the time.
+            with styled(self.settings):
+                pixels, size = self.canvas.print_to_buffer()  # type: ignore[attr-defined]
+            image = Image.frombuffer("RGBX", size, pixels, "raw", "RGBX", 0, 1).convert("RGB")
+            image.save(file, "png", dpi=(self.dpi, self.dpi), compress_level=3)
+        else:
+            dates = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+            self.savefig(file, format=ending, metadata=dates.get(ending))
+        return file.getvalue()
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()

@@ -243,7 +243,10 @@ def scree_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content
 def _noise_threshold(experiment: Experiment, value: str, cell: Cell, level: float) -> float | None:
     """Tracy-Widom's point for the spectrum of white noise; None where that does not apply."""
     model, kind = cell.model, experiment.model["kind"]
-    if experiment.record.get(value, "").replace(" ", "") != "spectrum()" or model.get("row_scale"):
+    whole = "spectrum()", "roots()" if kind == "double_wishart" else "eigenvalues()"
+    if experiment.record.get(value, "").replace(" ", "") not in whole:
+        return None
+    if model.get("row_scale") or model.get("field", "real") != "real":
         return None
     if kind == "double_wishart":
         sizes = model["p"], model["q"], model["n"] - model["center"]

@@ -1,110 +1,145 @@
-"""The methods paragraph: enough, in words, for a reader to repeat the simulation."""
+"""The methods: enough, in words, for a reader to repeat the simulation."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from hdlss_sim.checks.results import CheckResult
+from hdlss_sim.checks import rule_paragraph
+from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.schema import Experiment, function_name
 from hdlss_sim.models import MODELS
-from hdlss_sim.report.pages.page import failure_rows
+from hdlss_sim.models.samplers import SAMPLERS
+from hdlss_sim.report.text.captions import definitions
 from hdlss_sim.report.text.markup import literal
-from hdlss_sim.report.text.naming import Naming, counted, sentence
+from hdlss_sim.report.text.naming import Naming, counted, listed, sentence
 from hdlss_sim.report.text.numerals import numeral
+from hdlss_sim.store.result import listed as entries_of
 
 if TYPE_CHECKING:
     import xarray as xr
 
-_SAMPLERS = {
-    "full": "the full sampler, which draws every entry of the data",
-    "streamed": "the streamed sampler, which sums the Gram matrix of the data in chunks",
-    "bartlett": "the Bartlett sampler, which replaces the noise by a triangular factor of its "
-    "Gram matrix",
-    "bidiagonal": "the bidiagonal sampler, which draws a bidiagonal matrix with the same "
-    "distribution of eigenvalues",
-}
 _MOST_LISTED = 8
+_CENTRED = {
+    "yes": "The data were centred: each column's sample mean was subtracted",
+    "no": "The data were not centred",
+    "in some cells": "The data were centred in some cells, and not in others",
+}
+_NAMING = Naming({})
 
 
-def methods_paragraph(
-    data: xr.Dataset, experiment: Experiment, results: Mapping[str, CheckResult]
-) -> str:
+def notation(experiment: Experiment) -> str:
+    """What every recorded or derived name is, and each symbol in the checks."""
+    checks = experiment.checks.values()
+    formulas = [*experiment.record, *experiment.let, *(it.value for it in checks)]
+    formulas += [it for check in checks for it in (check.target, check.where) if it]
+    return sentence(definitions(formulas, experiment, {}, opening="Notation:"))
+
+
+def methods(data: xr.Dataset, experiment: Experiment, *, in_ledger: bool) -> str:
+    """A paragraph on the simulation, and one on the rule for verdicts."""
     cells = len(experiment.design.cells)
     models = {repr(cell.model) for cell in experiment.design.cells}
     used = Counter(name for name in data["sampler"].to_numpy().ravel().tolist() if name)
     samplers = [
-        _SAMPLERS.get(name, f"the {name} sampler")
-        + f" ({counted(count, 'cell')})" * (len(used) > 1)
+        f"the {name} sampler"
+        + (f" ({counted(count, 'cell')})" if len(used) > 1 else "")
+        + (f", which {SAMPLERS[name].description}" if name in SAMPLERS else "")
         for name, count in used.items()
     ]
-    records = [literal(f"{name} = {formula}") for name, formula in experiment.record.items()]
-    failed = sum(entry["count"] for entry in failure_rows(data))
-    versions = [f"{name} {it}" for name, it in json.loads(data.attrs["versions"]).items()]
-    levels = [numeral(it) for it in sorted({result.check.level for result in results.values()})]
-    return sentence(
+    failed, warned = (
+        sum(it["count"] for it in entries_of(data, kind)) for kind in ("failures", "warnings")
+    )
+    versions = [literal(f"{name} {it}") for name, it in json.loads(data.attrs["versions"]).items()]
+    simulation = sentence(
         _model(experiment),
+        _CENTRED.get(data.attrs.get("centred") or _centred(experiment)),
         _design(experiment),
         f"{'Each cell had' if cells > 1 else 'There were'} "
         f"{counted(experiment.replications, 'independent replication')}, "
         f"from seed {experiment.seed}",
-        "Cells with the same model share their draws" * (len(models) < cells),
-        f"Samples came from {_listed(samplers, '; ')}",
-        "The recorded statistics have exactly the distribution that they have on the full data"
-        * (set(used) != {"full"}),
-        f"Each replication recorded {_listed(records, '; ')}",
-        f"{counted(failed, 'value')} failed, and are left out of every summary" * bool(failed),
-        f"The chance that a check finds any false disagreement is at most its level, "
-        f"{' or '.join(levels)}" * bool(levels),
-        f"The software was {_listed([literal(it) for it in versions])}",
+        len(models) < cells and "Cells with the same model share their draws",
+        f"Samples came from {listed(samplers, '; ')}",
+        set(used) != {"full"}
+        and "The recorded statistics have exactly the distribution that they have on the full data",
+        f"Each replication recorded {listed([*map(_NAMING.of, experiment.record)])}",
+        definitions(experiment.record, experiment, {}),
+        failed and f"Failed values, {failed:,} in all, are left out of every summary",
+        warned
+        and f"The experiment's own code gave {counted(warned, 'warning')}; those values are kept",
+        f"The software was {listed(versions)}",
+    )
+    rule = literal(rule_paragraph(experiment.checks.values()))
+    rates = {
+        it.slowest or f"1 / sqrt(log({it.as_}))" for it in experiment.checks.values() if it.as_
+    }
+    for rate in sorted(rates, key=len, reverse=True):
+        for before in ("than", "or"):
+            rule = rule.replace(f" {before} {rate}", f" {before} {_NAMING.of(rate)}")
+    shared = "Each level was also divided by the number of claims in the ledger"
+    return f"{simulation}\n\n{sentence(rule, in_ledger and rule and shared)}"
+
+
+def _centred(experiment: Experiment) -> str:
+    """For a result of format 1, which says so only through its model's parameters."""
+    found = {cell.model.get("center") for cell in experiment.design.cells}
+    return (
+        ""
+        if None in found
+        else "in some cells"
+        if len(found) > 1
+        else "yes"
+        if True in found
+        else "no"
     )
 
 
 def _model(experiment: Experiment) -> str:
     kind, given = experiment.model["kind"], dict(experiment.model)
     if isinstance(kind, str) and kind in MODELS:
-        summary = literal(MODELS[kind].summary.rstrip("."))
-        named = f"the model {kind} ({summary})"
-        defaults = {key: MODELS[kind].parameters[key].default for key in ("entries", "center")}
-        given |= {
-            k: v for k, v in defaults.items() if k not in {*given, *experiment.design.swept_names}
-        }
+        summary = literal(MODELS[kind].summary.rstrip(".").replace("`", ""))
+        name = kind.removesuffix("_model").replace("_", " ")
+        named = f"Data were drawn from the {name} model: {summary}"
+        if "entries" not in {*given, *experiment.design.swept_names}:
+            given["entries"] = "Gaussian"
     else:
-        named = literal(
-            f"the user's model {kind if isinstance(kind, str) else function_name(kind)}"
-        )
-    fixed = [f"{Naming({}).of(key)} = {_value(it)}" for key, it in given.items() if key != "kind"]
-    return f"Data were drawn from {named}" + f", with {_listed(fixed)}" * bool(fixed)
+        name = kind if isinstance(kind, str) else function_name(kind)
+        named = literal(f"Data were drawn from the user's model {name}")
+    shown = [key for key in given if key not in ("kind", "center")]
+    fixed = [f"{_NAMING.of(key)} = {_value(given[key])}" for key in shown]
+    return sentence(named, fixed and f"It had {listed(fixed)}")
 
 
 def _design(experiment: Experiment) -> str:
-    design, naming, axes = experiment.design, Naming({}), []
+    design, axes = experiment.design, []
     for name, values in design.coordinates.items():
-        label = naming.of(name)
+        label = _NAMING.of(name)
         if name == "case":
-            label = f"({', '.join(map(naming.of, design.cases))})"
-            values = [list(case) for case in zip(*design.cases.values(), strict=True)]
-        shown = [_value(value, "()") for value in values]
+            label = f"({', '.join(map(_NAMING.of, design.cases))})"
+            values = [
+                f"({', '.join(map(numeral, it))})"
+                for it in zip(*design.cases.values(), strict=True)
+            ]
+        shown = values if name == "case" else [*map(numeral, values)]
         if len(shown) > _MOST_LISTED:
             shown = [*shown[:3], "…", f"{shown[-1]} ({len(shown):,} values)"]
         axes.append(f"{label} = {', '.join(shown)}")
+    if not axes:
+        return ""
     where = experiment.sweep.get("where")
-    kept = literal(f", keeping those where {where}") if where else ""
-    crossed = "every combination of " * (len(axes) > 1)
+    kept = f", keeping those where {_NAMING.of(where)}" if where else ""
+    crossed = "every combination of " if axes[1:] else ""
     return (
-        f"The design had {counted(len(design.cells), 'cell')}: {crossed}{_listed(axes, '; ')}{kept}"
-        * bool(axes)
+        f"The design had {counted(len(design.cells), 'cell')}: {crossed}{listed(axes, '; ')}{kept}"
     )
 
 
-def _value(value: Any, brackets: str = "[]") -> str:
+def _value(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return brackets[0] + ", ".join(map(_value, value)) + brackets[1]
+        return f"({', '.join(map(_value, value))})"
+    if isinstance(value, str):
+        with suppress(InputError):  # a model's text need not be a formula
+            return _NAMING.of(value)
     return numeral(value if isinstance(value, int | float) else str(value))
-
-
-def _listed(items: list[str], comma: str = ", ") -> str:
-    last = f"{comma}and " if comma != ", " else " and "
-    return last.join(filter(None, [comma.join(items[:-1]), *items[-1:]]))

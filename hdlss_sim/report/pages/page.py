@@ -1,20 +1,31 @@
 """The templates of the pages. Everything that they show is escaped."""
 
-from __future__ import annotations
-
-import json
+import base64
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from hdlss_sim.report.pages.verdicts import brief
+from hdlss_sim.report.pages import verdicts
 from hdlss_sim.report.text.markup import for_page, for_plain
+from hdlss_sim.report.text.naming import Naming
 
-if TYPE_CHECKING:
-    import xarray as xr
+_MEDIA = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
+_PIXELS_TO_THE_METRE = 140 / 0.0254  # on a screen, half as large again as in print
+
+
+def _embedded(content: bytes, ending: str) -> Markup:
+    media = _MEDIA.get(ending, "application/octet-stream")
+    return Markup(f"data:{media};base64,{base64.b64encode(content).decode()}")
+
+
+def _pixels(png: bytes) -> list[int]:
+    """The width and height at which a page shows a PNG, from its printed size."""
+    at = png.index(b"pHYs") + 4
+    scale = _PIXELS_TO_THE_METRE / int.from_bytes(png[at : at + 4])
+    return [round(scale * int.from_bytes(png[it : it + 4])) for it in (16, 20)]
 
 
 @cache
@@ -29,7 +40,13 @@ def _templates() -> jinja2.Environment:
     environment.filters |= {
         "label": lambda label: Markup(for_page(label)),
         "plain": for_plain,
-        "brief": brief,
+        "embedded": _embedded,
+        "pixels": _pixels,
+        "statement": Naming({}).statement,
+        "badge": verdicts.badge,
+        "claimed": verdicts.claimed,
+        "headline": verdicts.headline,
+        "cells": verdicts.cells_table,
     }
     return environment
 
@@ -38,11 +55,12 @@ def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(**values)
 
 
-def write_text(path: Path, text: str) -> Path:
+def encoded(text: str) -> bytes:
+    """A folder's name need not be Unicode; what is not becomes a question mark."""
+    return text.encode(errors="replace")
+
+
+def write_file(path: Path, content: bytes) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+    path.write_bytes(content)
     return path
-
-
-def failure_rows(data: xr.Dataset) -> list[dict[str, Any]]:
-    return json.loads(data.attrs.get("failures", "[]"))

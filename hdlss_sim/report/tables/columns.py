@@ -3,9 +3,13 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from hdlss_sim.report.text.markup import printed_width, words
+from hdlss_sim.experiment.axes import Scalar
+from hdlss_sim.report.text.markup import for_figure, printed_width, words
+from hdlss_sim.report.text.naming import Naming, own_words
+from hdlss_sim.report.text.numerals import aligned
 
 PADDING = 0.7  # ems between two columns
 
@@ -18,7 +22,7 @@ class Column:
     entries: list[str]
     is_text: bool = False
 
-    @property
+    @cached_property
     def width(self) -> float:
         """In ems, with its heading broken at spaces."""
         return max(map(printed_width, [*self.entries, *words(self.headings[-1]), ""]))
@@ -65,3 +69,11 @@ def parts(columns: Sequence[Column], stubs: int, ems: float) -> list[list[Column
                 found.append(left.copy())
             found[-1] += run
     return found
+
+
+def stub(name: str, values: Sequence[Scalar], naming: Naming) -> Column:
+    """The column that names the rows by a parameter's values."""
+    labels = [own_words(name, value) for value in values]
+    if any(labels):
+        return Column((for_figure(naming.labels.get(name, "Case")),), labels, is_text=True)
+    return Column((naming.of(name),), aligned(values), is_text=isinstance(values[0], str))

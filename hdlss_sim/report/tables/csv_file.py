@@ -15,11 +15,20 @@ _NUMBER = re.compile(r"[+-][\d.]+([eE][+-]?\d+)?")
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     """Write UTF-8 with every digit. Text that a spreadsheet would run gets a leading apostrophe."""
+    _safe(frame).to_csv(path, index=False, errors="replace", lineterminator="\n")
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """What `write_csv` would write."""
+    return _safe(frame).to_csv(index=False, lineterminator="\n").encode(errors="replace")
+
+
+def _safe(frame: pd.DataFrame) -> pd.DataFrame:
     safe = frame.copy(deep=False)
     for place, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             safe.isetitem(place, [_as_text(value) for value in frame.iloc[:, place]])
-    safe.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8", lineterminator="\n")
+    return safe.rename(columns=_as_text)
 
 
 def _as_text(value: object) -> object:

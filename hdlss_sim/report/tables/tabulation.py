@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.experiment.axes import Scalar
 from hdlss_sim.experiment.report_schema import Table
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import key, levels, nested, separating
@@ -27,7 +26,7 @@ from hdlss_sim.report.quantities import (
     quantities,
     settled,
 )
-from hdlss_sim.report.tables.columns import Column
+from hdlss_sim.report.tables.columns import Column, stub
 from hdlss_sim.report.tables.typeset import Typeset
 from hdlss_sim.report.text.captions import remarks
 from hdlss_sim.report.text.markup import for_figure, for_plain
@@ -37,14 +36,13 @@ from hdlss_sim.report.text.naming import (
     capital,
     counted,
     listed,
-    own_words,
     sentence,
 )
 from hdlss_sim.report.text.numerals import (
     MISSING,
-    aligned,
     fixed,
     numeral,
+    p_value,
     shared_places,
     with_error,
     with_interval,
@@ -91,7 +89,7 @@ def table_of(study: Study, table: Table) -> Typeset:
         or (place in free and study.is_constant(quantity) and same_across(place))
     ]
     spread = [place for place in range(len(found)) if place not in once]
-    columns = [_stub(name, [it[place] for it in down], naming) for place, name in enumerate(rows)]
+    columns = [stub(name, [it[place] for it in down], naming) for place, name in enumerate(rows)]
     columns += [column(place, cells, names[place]) for place in once]
     runs = levels(cells, table.columns)
     for own in across.values():
@@ -150,13 +148,6 @@ def table_of(study: Study, table: Table) -> Typeset:
     )
 
 
-def _stub(name: str, values: Sequence[Scalar], naming: Naming) -> Column:
-    words = [own_words(name, value) for value in values]
-    if any(words):
-        return Column((for_figure(naming.labels.get(name, "Case")),), words, is_text=True)
-    return Column((naming.of(name),), aligned(values), is_text=isinstance(values[0], str))
-
-
 def _shown(study: Study, quantity: Quantity, found: dict[Index, CellEstimate]) -> dict[Index, str]:
     if quantity.summary == "verdict":
         series = study.results[str(quantity.check)].series
@@ -185,7 +176,7 @@ def _text(point: CellEstimate, quantity: Quantity, places: int | None) -> str:
     if not math.isfinite(value):
         return MISSING
     if quantity.summary == "p_value":
-        return "< $10^{-16}$" if value < 1e-16 else numeral(value, 2)
+        return p_value(value)
     if not math.isnan(point.sd):
         return with_spread(value, point.sd, places)
     # A share of 0 or 1 has no estimated error, but it is not exact: give its interval.

@@ -22,6 +22,10 @@ def numeral(value: float | bool | str, digits: int = 12) -> str:
     return min(_scientific(value), _signed(f"{value:.15g}"), key=_printed_length)
 
 
+def p_value(value: float) -> str:
+    return "< $10^{-16}$" if value < 1e-16 else numeral(value, 2)
+
+
 def tick_numerals(values: Sequence[float], unit: int) -> list[str]:
     """Multiples of 10 ** `unit`, all with the same number of decimals."""
     largest = max(map(abs, values), default=0)
