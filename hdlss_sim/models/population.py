@@ -112,10 +112,6 @@ class Population:
     canonical: bool = False
 
     @property
-    def shift(self) -> float:
-        return 0.0 if self.target is None else self.target[0] / 2
-
-    @property
     def sides(self) -> tuple[Side, ...]:
         return (self.x, self.y) if self.y else (self.x,)
 

@@ -17,7 +17,7 @@ def need_for_variances(layout: Layout, if_white: Need) -> Need:
     if population.x.white:
         return if_white
     levels = isinstance(population.x.noise, Levels) and population.rows.gaussian
-    return Need.__members__.get("LEVELS", Need.FULL) if levels else Need.FULL
+    return Need.LEVELS if levels else Need.FULL
 
 
 def literal(batch: Drawn) -> Draw:
