@@ -10,10 +10,10 @@ import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError
 from hdlss_sim.models.declared import Declared, WithDirections
+from hdlss_sim.models.decompositions.reduction import joined, triangular
 from hdlss_sim.models.draw import Draw, Matrices
 from hdlss_sim.models.entries import GAUSSIAN
 from hdlss_sim.models.population import Layout
-from hdlss_sim.models.samplers.reduction import joined, triangular
 from hdlss_sim.models.samplers.sampler import BLOCK_ENTRIES, Sampler
 from hdlss_sim.simulation.own_code.loading import UserCode
 from hdlss_sim.simulation.own_code.streams import streams
