@@ -97,6 +97,11 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e308
 
 
+def is_undefined(value: Any) -> bool:
+    """A name under [let] is NaN in a cell where its formula gives no number."""
+    return isinstance(value, float) and math.isnan(value)
+
+
 def _range(given: dict[str, Any], whole: bool) -> list[Any]:
     for key, value in given.items():
         if key not in _RANGE_KEYS:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hdlss_sim.errors import InputError, located
-from hdlss_sim.experiment.axes import in_cell, is_number, stored
+from hdlss_sim.experiment.axes import in_cell, is_number, is_undefined, stored
 from hdlss_sim.experiment.parameters import ModelTable, usable
 from hdlss_sim.formulas.evaluation import evaluator, number, parse
 
@@ -53,7 +53,7 @@ class Columns:
                 value = math.nan
             values.append(value)
             known.append(usable(value, given))
-        if strict and name in table.let and all(it is math.nan for it in known):
+        if strict and name in table.let and all(map(is_undefined, known)):
             raise problem or InputError(f"let.{name}: it is not a number in any cell")
         if table.is_parameter(name):
             self.model[name] = _spread(values, inverse)

@@ -37,7 +37,19 @@ def _list_as_formula(given: Any) -> Any:
 
 
 class Experiment(Section):
-    """A model, a sweep, what to record, and the claims to check. Make one by `load_experiment`."""
+    """A model, a sweep, what to record, and the claims to check. Make one by `load_experiment`.
+
+    Its fields are the keys of the file, which docs/experiment-file.md describes. `design.cells`
+    lists the cells of the sweep, each with its `swept` values and all its `parameters`.
+
+    >>> from hdlss_sim import load_experiment
+    >>> experiment = load_experiment({
+    ...     "seed": 1, "replications": 100, "model": {"kind": "covariance", "n": 10},
+    ...     "sweep": {"d": [20, 50]}, "let": {"ratio": "d / n"}, "record": {"t": "trace()"},
+    ... })
+    >>> [cell.parameters["ratio"] for cell in experiment.design.cells]
+    [2.0, 5.0]
+    """
 
     title: str = ""
     description: str = ""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from hdlss_sim.errors import InputError, suggestion
+from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.operations import (
     EXTREMES,
     FUNCTIONS,
@@ -62,8 +63,9 @@ def parse(text: str) -> Formula:
     """
     tree = syntax_tree(text)
     for part in nodes_of(tree, ast.BinOp):
+        # With no name it has no call, so it needs no laws.
         plain = not any(isinstance(node, ast.Name | ast.List) for node in ast.walk(part))
-        if plain and not np.isfinite(Evaluator({})(part)):
+        if plain and not np.isfinite(Evaluator({}, NotImplemented)(part)):
             raise InputError(f"{quoted(ast.unparse(part))} is not a finite number")
     return Formula(text, tree, names_in(tree))
 
@@ -76,7 +78,7 @@ class Evaluator:
     """
 
     values: Values
-    law: Any = None
+    law: Callable[[ast.expr, Values], Distribution]
     call: Callable[[ast.Call], Any] | None = None
     grid: bool = False
 

@@ -1,12 +1,12 @@
 """The records in one cell: the branches that it takes, and its statistics with their arguments."""
 
 import ast
-import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.experiment.axes import is_undefined
 from hdlss_sim.formulas.evaluation import Values, evaluator
 from hdlss_sim.formulas.trees import names_in
 from hdlss_sim.models.population import Layout
@@ -64,7 +64,7 @@ class Binder:
         if (tree := evaluator(known).decided(record.formula.tree)) is not record.formula.tree:
             record = Record.of(tree)
             values = _among(known, record.formula.names)
-        for used in (used for used, value in values if value is math.nan):
+        for used in (used for used, value in values if is_undefined(value)):
             raise InputError(f"'{used}' is not a number")
         calls = {node: self._call(node, _among(known, names_in(node))) for node in record.nodes}
         return Use(record, values, calls)

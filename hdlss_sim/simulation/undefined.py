@@ -4,12 +4,12 @@ Such a cell holds NaN but has not failed. Checks, figures and tables leave it ou
 """
 
 import json
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from hdlss_sim.errors import InputError, located
+from hdlss_sim.experiment.axes import is_undefined, label
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.simulated_laws import law_note
 from hdlss_sim.experiment.sweep import Cell, in_cell
@@ -40,14 +40,22 @@ def left_out(data: "xarray.Dataset", value: str, cells: Sequence[Cell]) -> str:
     missing = _missing(_stored(data), value, cells)
     if not missing:
         return ""
-    labels = [cell.label for cell in cells if cell.index in missing]
     name, reason = next(iter(missing.values()))
-    some = "; ".join(labels[:_MOST_NAMED]) + ("; ..." if len(labels) > _MOST_NAMED else "")
-    verb = "is" if len(labels) == 1 else "are"
+    verb = "is" if len(missing) == 1 else "are"
     return (
-        f"{len(labels):,} of {len(cells):,} cells {verb} left out ({some}), because {name} is "
-        f"undefined there{reason and ': '}{reason.partition('; ')[0]}"
+        f"{len(missing):,} of {len(cells):,} cells {verb} left out ({_which(missing, cells)}), "
+        f"because {name} is undefined there{reason and ': '}{reason.partition('; ')[0]}"
     )
+
+
+def _which(indices: Collection[tuple[int, ...]], cells: Sequence[Cell]) -> str:
+    """The swept values that single these cells out, or else the first few cells."""
+    chosen = [cell for cell in cells if cell.index in indices]
+    shared = {k: v for k, v in chosen[0].swept.items() if all(it.swept[k] == v for it in chosen)}
+    if shared and sum(shared.items() <= cell.swept.items() for cell in cells) == len(chosen):
+        return label(shared)
+    some = [cell.label for cell in chosen[:_MOST_NAMED]]
+    return "; ".join([*some, "..."] if len(chosen) > len(some) else some)
 
 
 def notes(data: "xarray.Dataset", experiment: Experiment) -> list[str]:
@@ -87,7 +95,7 @@ def _missing(
         return [
             (name, reasons.get(name, {}).get(cell.index, ""))
             for name in sorted(names)
-            if cell.index in reasons.get(name, ()) or cell.parameters.get(name) is math.nan
+            if cell.index in reasons.get(name, ()) or is_undefined(cell.parameters.get(name))
         ]
 
     suspects = (cell for cell in cells if undefined(formula.names, cell))

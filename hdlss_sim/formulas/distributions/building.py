@@ -88,7 +88,7 @@ def law_inside(tree: ast.expr, values: Values) -> Distribution:
     return law_from(tree, values)  # which names what is unknown
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)  # a simulated law holds 8 MB
 def _law_inside(tree: ast.expr, values: tuple[tuple[str, Any], ...]) -> Distribution:
     law = law_from(tree, dict(values))
     return replace(law, simulated=DRAWS_INSIDE) if isinstance(law, Simulated) else law
