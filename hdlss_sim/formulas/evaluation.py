@@ -8,10 +8,11 @@ import numpy as np
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.formulas.distributions.protocol import Distribution
-from hdlss_sim.formulas.evaluator import Evaluator, Fixed, Formula, Values, parse  # noqa: F401
-from hdlss_sim.formulas.operations import OF_A_LAW, WORDS, built_in_names  # noqa: F401
+from hdlss_sim.formulas.evaluator import Evaluator, Fixed
+from hdlss_sim.formulas.evaluator import Formula as Formula
+from hdlss_sim.formulas.evaluator import Values as Values
+from hdlss_sim.formulas.evaluator import parse as parse
 from hdlss_sim.formulas.syntax import quoted
-from hdlss_sim.formulas.trees import call_name, names_in, outside_calls  # noqa: F401
 from hdlss_sim.formulas.vectors import Vector
 
 

@@ -17,21 +17,6 @@ from hdlss_sim.simulation.records import CellRecords, joined_warnings
 
 
 @dataclass(frozen=True)
-class Failure:
-    record: str
-    message: str
-    positions: np.ndarray
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A failed value is NaN throughout; NaN at the end of a vector is padding."""
-
-    values: dict[str, np.ndarray]
-    failures: list[Failure]
-
-
-@dataclass(frozen=True)
 class Simulation:
     """`stream_key` stands for the model and sampler, and each of `record_keys` for all that fixes a
     record's values but the seed. `memory` is a rough estimate, in bytes, for one batch."""
@@ -58,10 +43,6 @@ class Simulation:
     def looped(self) -> bool:
         """Whether Python runs for each replication, so that threads would gain nothing."""
         return self.own_model or self.records.looped
-
-    @property
-    def identity(self) -> str:
-        return repr(sorted(self.record_keys.items()))
 
     def only(self, records: Collection[str]) -> "Simulation":
         """The same draws, with just these records."""
@@ -92,22 +73,6 @@ class Simulation:
         for output in self.outputs.values():
             outputs[output.record].append(output)
         return {name: _settled(Batch.joined(found[name]), outputs[name]) for name in found}
-
-    def run(self, rng: np.random.Generator, start: int, stop: int) -> Outcome:
-        batches = self.compute(rng, start, stop)
-        grouped = defaultdict(list)
-        for record, batch in batches.items():
-            for row, message in sorted(batch.failures.items()):
-                grouped[record, message].append(start + row)
-        return Outcome(
-            {
-                name: batches[it.record].values[it.part]
-                if it.record in batches
-                else np.full((stop - start, 1)[: 1 + it.vector], np.nan)
-                for name, it in self.outputs.items()
-            },
-            [Failure(*kind, np.array(rows)) for kind, rows in grouped.items()],
-        )
 
     def replay(self, rng: np.random.Generator, position: int) -> dict[str, np.ndarray]:
         """What the sampler drew at one position of the block."""

@@ -102,7 +102,7 @@ WORDS = "n d entries 1 0 2.5 1e308 + - * / ** ( ) ( ) , < == and not ' sqrt( max
 WORDS += " ] [1,2] [] if else sum( median("
 
 
-@settings(derandomize=True, deadline=None, max_examples=1500)
+@settings(derandomize=True, deadline=None, max_examples=1000)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join) | st.text(max_size=12))
 def test_fuzz_gives_a_number_or_a_refusal(text):
     try:

@@ -35,7 +35,7 @@ safe = "cosine if k else 0"
 value = "sum(all)"
 mean = "sum(spikes) + d - k"
 [checks.angle]
-value = "cosine"
+value = "cosine > 0.5"
 at_least = 0.5
 [figures.angles]
 kind = "histogram"
