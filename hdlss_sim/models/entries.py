@@ -108,6 +108,7 @@ def _standardised(formula: Random) -> Entries:
             "this law has no variance, or too little beside its mean to be standardised; "
             "write one that varies, and subtract its mean if that is large"
         )
+    mean = mean if abs(mean) > 1e-13 * math.sqrt(square) else 0.0  # sparse entries keep their zeros
     draws = formula.draw(np.random.default_rng(0), (4096,))
     discrete = len(np.unique(draws)) < len(draws)
     return Entries(repr(formula), 0.0, formula, mean, math.sqrt(square - mean**2), discrete)

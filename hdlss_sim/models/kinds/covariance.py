@@ -46,7 +46,8 @@ def widened(side: Side, signals: int) -> Side:
     assert isinstance(side.noise, Levels | Profile)
     require_few_signals(signals)
     deviations = np.append(np.diagonal(side.factor), np.sqrt(side.noise.variances(0, more)))
-    return Side(np.diag(deviations), side.noise.after(more))
+    rest = side.noise.after(more)
+    return Side(np.diag(deviations), rest if rest.count else Levels.flat(0))
 
 
 def spike_factor(spikes: Numbers, d: int) -> np.ndarray:
