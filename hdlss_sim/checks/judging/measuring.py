@@ -38,7 +38,9 @@ def measurements(
     `inexact` bounds the error of a probability that the formulas take from a simulated law.
     """
     groups = alike(check, cells)
-    samples = cell_values(data, check.value, [cell for group in groups for cell in group])
+    samples = cell_values(
+        data, check.value, [cell for group in groups for cell in group], spill=True
+    )
     for group in groups:
         claim = claim_in(check, group[0], data.sizes["replication"], seed)
         for cell in group:
@@ -53,7 +55,7 @@ def margin_gaps(
     if formula is None:
         return []
     found = []
-    for sample, chance in zip(cell_values(data, formula, cells), chances, strict=True):
+    for sample, chance in zip(cell_values(data, formula, cells, spill=True), chances, strict=True):
         if not len(sample.values):
             return []
         sample.values.sort()

@@ -74,7 +74,9 @@ def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFram
     records = list(vectors_in(data))
     numbers = np.empty((len(cells), len(records), 3 + len(_COLUMNS)))
     for column, record in enumerate(records):
-        numbers[:, column] = np.concatenate(list(_described(cell_values(data, record, cells))))
+        numbers[:, column] = np.concatenate(
+            list(_described(cell_values(data, record, cells, spill=True)))
+        )
     counts, rest, heavy = np.hsplit(numbers.reshape(-1, numbers.shape[-1]), [2, -1])
     columns = {
         "record": records * len(cells),
@@ -120,35 +122,34 @@ def _rows(alike: list[CellValues]) -> np.ndarray:
     if len(first.values) and first.vector:
         rows[:, 2:-1] = _of_vectors(first.values)
     elif len(first.values):
-        values = np.stack([s.values for s in alike]) if len(alike) > 1 else first.values[None]
+        values = np.stack([it.values for it in alike]) if len(alike) > 1 else first.values
         values.sort()
         rows[:, 2:-1] = found = _of_ordered(values)
         for row in np.flatnonzero(far_out(*found[:, _QUARTILES].T).any(axis=0)):
-            rows[row, -1] = np.isfinite(caps(values[row], *found[row, -2:])).any()
+            own = values[row] if len(alike) > 1 else values
+            rows[row, -1] = np.isfinite(caps(own, *found[row, -2:])).any()
     return rows
 
 
 def _of_ordered(ordered: np.ndarray) -> np.ndarray:
-    found = moments(ordered)
+    """A row of _COLUMNS for one sorted sample, or for each of several."""
+    found = np.reshape(moments(ordered), (6, -1)).T
     pairs = np.stack(quantiles(ordered, np.array([*QUANTILES.values()])), axis=-1)
-    return np.column_stack([*found[:4], pairs.reshape(len(ordered), -1), *found[4:]])
+    return np.column_stack([found[:, :4], pairs.reshape(len(found), -1), found[:, 4:]])
 
 
 def _of_vectors(rows: np.ndarray) -> np.ndarray:
     def pooled(part: np.ndarray) -> np.ndarray:
         entries = part.reshape(-1)
         entries.sort()  # the padding goes to the end
-        return _of_ordered(entries[None, : np.searchsorted(entries, np.nan)])[0]
+        return _of_ordered(entries[: entries.searchsorted(np.nan)])[0]
 
     count = min(_BATCHES, len(rows))
     size = len(rows) // count
-    batches = rows[: count * size].reshape(count, -1)
-    batches.sort()
-    lengths = [np.searchsorted(batch, np.nan) for batch in batches]
-    if len(set(lengths)) == 1:
-        each = _of_ordered(batches[:, : lengths[0]])
+    if rows.size <= SLAB and not np.isnan(rows).any():
+        each = _of_ordered(np.sort(rows[: count * size].reshape(count, -1)))
     else:
-        each = np.array([pooled(batch) for batch in batches])
+        each = np.array([pooled(rows[i * size : (i + 1) * size]) for i in range(count)])
     whole = pooled(rows)
     scatter = each[:, :-2:2].std(axis=0, ddof=1) if count > 1 else math.nan
     whole[1:-2:2] = scatter * math.sqrt(size / len(rows))

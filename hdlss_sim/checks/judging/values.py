@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdlss_sim.checks.spilled import empty
 from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.loading import Source, load_experiment
 from hdlss_sim.experiment.schema import Experiment
@@ -97,11 +98,13 @@ def is_vector(value: str, vectors: Mapping[str, bool], cell: Cell) -> bool:
     return isinstance(evaluate(formula.tree, cell.parameters | none), Vector)
 
 
-def cell_values(data: xr.Dataset, value: str, cells: Sequence[Cell]) -> Iterator[CellValues]:
+def cell_values(
+    data: xr.Dataset, value: str, cells: Sequence[Cell], *, spill: bool = False
+) -> Iterator[CellValues]:
     """The formula's values in each cell, in the order given; the design's order is the quickest.
 
     A replication has failed if its value is not finite. A cell in which the formula uses an
-    undefined record has no values and no failures.
+    undefined record has no values and no failures. With `spill`, a huge cell is a Spilled.
     """
     formula, vectors = parse(value), vectors_in(data)
     dimensions, count = data["sampler"].dims, data.sizes["replication"]
@@ -124,7 +127,7 @@ def cell_values(data: xr.Dataset, value: str, cells: Sequence[Cell]) -> Iterator
             }
             piece, weight, at_zero = successes(formula.tree, cell.parameters | records, rows)
             if values is None:
-                values = np.empty((count, *piece.shape[1:]))
+                values = (empty if spill else np.empty)((count, *piece.shape[1:]))
                 zero_values = np.zeros(count if piece.ndim == 2 else 0)
             values[kept : kept + len(piece)] = piece
             zero_values[kept : kept + len(piece)] = at_zero
