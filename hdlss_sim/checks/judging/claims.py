@@ -15,6 +15,7 @@ from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, in_cell
 from hdlss_sim.formulas.distributions.building import law_from
 from hdlss_sim.formulas.evaluation import number, parse
+from hdlss_sim.simulation.undefined import Reasons, defined_cells
 
 __all__ = [
     "DEFAULT_SHARE",
@@ -145,7 +146,9 @@ def _require_a_series(name: str, cells: list[Cell], *, in_cases: bool) -> None:
         )
 
 
-def validate(experiment: Experiment, outputs: Mapping[str, Any]) -> None:
+def validate(
+    experiment: Experiment, outputs: Mapping[str, Any], undefined: Reasons | None = None
+) -> None:
     """Refuse any bad check. `outputs` says of each recorded name whether it is a `vector`."""
     vectors = {name: output.vector for name, output in outputs.items()}
     for name, check in experiment.checks.items():
@@ -153,7 +156,7 @@ def validate(experiment: Experiment, outputs: Mapping[str, Any]) -> None:
             groups = series_of(check, experiment, vectors)
             for group in groups if check.as_ else ():
                 slowest_along(check, group)
-            cells = [cell for group in groups for cell in group]
+            cells = defined_cells(undefined or {}, check.value, [it for g in groups for it in g])
             for first, *_ in alike(check, cells):
                 claim_in(check, first, experiment.replications, experiment.seed)
             names = sorted(parse(check.value).names - vectors.keys())

@@ -17,7 +17,9 @@ from hdlss_sim.checks.measurement import ROUNDING, Measurement
 from hdlss_sim.checks.spectra import measure_spectrum, pooled
 from hdlss_sim.checks.trend import SATURATED
 from hdlss_sim.experiment.check_schema import Check
+from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.simulation.rounding.formulas import lost_to_rounding
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -29,8 +31,8 @@ def measurements(
     data: xr.Dataset,
     check: Check,
     cells: list[Cell],
+    experiment: Experiment,
     structure: Structure,
-    seed: int,
     inexact: float,
 ) -> Iterator[tuple[Cell, Measurement, Gaps]]:
     """Each cell's measurement and, for a series, its gaps. In no set order.
@@ -42,9 +44,16 @@ def measurements(
         data, check.value, [cell for group in groups for cell in group], spill=True
     )
     for group in groups:
-        claim = claim_in(check, group[0], data.sizes["replication"], seed)
+        claim = claim_in(check, group[0], data.sizes["replication"], experiment.seed)
         for cell in group:
-            yield cell, *_measured(next(samples), check, claim, structure, inexact)
+            sample = next(samples)
+            found, followed = _measured(sample, check, claim, structure, inexact)
+            if lost := lost_to_rounding(
+                check.value, cell.parameters, sample.first_records, experiment
+            ):
+                found = replace(found, p_value=1.0, obstacle=f"{lost[0].upper()}{lost[1:]}.")
+            del sample  # so that a large cell is gone before the next is read
+            yield cell, found, followed
 
 
 def margin_gaps(

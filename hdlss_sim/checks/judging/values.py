@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 SLAB = 2**20  # values read at once from each variable
+_FIRST = 256
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class CellValues:
 
     A vector has a row for each, padded with NaN. Each row then stands for `zeros` more
     eigenvalues, which were 0, and of which the formula made that row's `zero_values`.
+    `first_records` are the first stored replications of the records that the formula uses.
     """
 
     cell: Cell
@@ -43,6 +45,7 @@ class CellValues:
     failed: int
     zeros: float
     zero_values: np.ndarray
+    first_records: Mapping[str, np.ndarray]
 
     @property
     def vector(self) -> bool:
@@ -120,8 +123,9 @@ def cell_values(
     shape = (count, max((data.sizes[f"{name}_index"] for name in zeros), default=1))
     defined = {cell.index for cell in defined_cells(data, value, cells)}
     for cell, pieces in _pieces(variables, cells, data["sampler"].shape, shape):
-        values, zero_values, kept = None, np.empty(0), 0
+        values, zero_values, kept, first = None, np.empty(0), 0, {}
         for rows, records in pieces:
+            first = first or {name: it[:_FIRST].copy() for name, it in records.items()}
             records |= {
                 it: Vector.padded(records[it], float(zeros[it][cell.index])) for it in zeros
             }
@@ -134,7 +138,7 @@ def cell_values(
             kept += len(piece)
         assert values is not None
         failed = count - kept if cell.index in defined else 0
-        yield CellValues(cell, values[:kept], failed, weight, zero_values[:kept])
+        yield CellValues(cell, values[:kept], failed, weight, zero_values[:kept], first)
 
 
 def _in_order(variable: Any, leading: tuple[Any, ...]) -> Any:

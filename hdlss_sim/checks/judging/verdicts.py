@@ -75,7 +75,7 @@ def _judged(data: xr.Dataset, experiment: Experiment, name: str, level: float) -
     inexact = law_error(law_draws(experiment, formulas, cells), level)
     results, gaps = {}, {}
     for cell, found, gaps[cell.index] in measurements(
-        data, check, cells, structure, experiment.seed, inexact
+        data, check, cells, experiment, structure, inexact
     ):
         finding = found.finding_at(cell_level)
         results[cell.index] = CellResult(**vars(found), cell=cell, finding=finding)
