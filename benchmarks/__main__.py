@@ -4,7 +4,17 @@ import os
 import sys
 from importlib import import_module
 
-TOPICS = ("simulation", "breadth", "commands", "scale", "laws", "checks", "methods", "figures")
+TOPICS = (
+    "simulation",
+    "breadth",
+    "models",
+    "commands",
+    "scale",
+    "laws",
+    "checks",
+    "methods",
+    "figures",
+)
 
 
 def main() -> int:

@@ -17,6 +17,7 @@ __all__ = [
     "replay",
     "run",
     "statistic",
+    "with_directions",
     "with_noise",
 ]
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from hdlss_sim.errors import InputError
     from hdlss_sim.experiment.loading import load_experiment
     from hdlss_sim.experiment.schema import Experiment
+    from hdlss_sim.models.declared import with_directions
     from hdlss_sim.models.sample import Sample
     from hdlss_sim.simulation.own_code.model import with_noise
     from hdlss_sim.simulation.own_code.statistic import statistic
@@ -42,6 +44,7 @@ _HOMES = {
     "replay": "study.replay",
     "run": "study.run",
     "statistic": "simulation.own_code.statistic",
+    "with_directions": "models.declared",
     "with_noise": "simulation.own_code.model",
 }
 _PACKAGES = ("checks", "laws", "methods", "report")
