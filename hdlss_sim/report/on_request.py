@@ -22,6 +22,8 @@ from hdlss_sim.store.result import stored_experiment
 if TYPE_CHECKING:
     import matplotlib.figure
     import xarray as xr
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
 
 Shown = TypeVar("Shown", Figure, Table)
 
@@ -29,15 +31,30 @@ Shown = TypeVar("Shown", Figure, Table)
 def figure(
     data: xr.Dataset,
     name: str | None = None,
-    ax: Any = None,
+    ax: Axes | ArrayLike | None = None,
     *,
     style: str | Path | None = None,
     **keys: Any,
 ) -> matplotlib.figure.Figure:
     """The experiment's figure of this name, or the one that `keys` describe, as in the file.
 
-    With both, `keys` change the named figure. `ax` is your own axes, or an array with one for
-    each panel; then the figure keeps your settings, and is yours to lay out.
+    Args:
+        data: what `run` or `load` returned.
+        name: a figure of the experiment, or a check's own.
+        ax: your own axes, or an array with one for each panel. The figure then keeps your
+            settings, and is yours to lay out.
+        style: a Matplotlib style or style file, in place of the experiment's.
+        **keys: those of a `[figures.NAME]` table. With `name`, they change that figure.
+
+    Returns:
+        A Matplotlib figure at its printed size.
+
+    >>> import hdlss_sim
+    >>> study = {"seed": 1, "replications": 50, "model": {"kind": "covariance", "n": 10},
+    ...          "sweep": {"d": [20, 40]}, "record": {"top": "eigenvalue(1)"}}
+    >>> data = hdlss_sim.run(study, jobs=1)
+    >>> len(figure(data, kind="histogram", value="top").axes)
+    2
     """
     from hdlss_sim.report.drawing.layout import on_sheet
     from hdlss_sim.report.drawing.plot import on_axes
@@ -52,7 +69,7 @@ def figure(
         folder = stored_experiment(data).folder if style is None else Path()
         settings = style_settings(style or study.experiment.style, folder)
         return on_sheet(plot, settings, width=asked.width, inches_high=asked.height)
-    axes = list(np.ravel(ax))
+    axes = list(np.ravel(np.array(ax, dtype=object)))
     if len(axes) != len(plot.panels):
         raise InputError(
             f"the figure has {len(plot.panels)} panels, and {len(axes)} axes were given; "
@@ -65,7 +82,20 @@ def figure(
 def table(data: xr.Dataset, name: str | None = None, **keys: Any) -> Typeset:
     """The experiment's table of this name, or the one that `keys` describe, as in the file.
 
-    It has `latex()`, `markdown()` and `html()`, and every digit in the DataFrame `frame`.
+    Args:
+        data: what `run` or `load` returned.
+        name: a table of the experiment.
+        **keys: those of a `[tables.NAME]` table. With `name`, they change that table.
+
+    Returns:
+        A table with `latex()`, `markdown()` and `html()`, and every digit in the DataFrame `frame`.
+
+    >>> import hdlss_sim
+    >>> study = {"seed": 1, "replications": 50, "model": {"kind": "covariance", "n": 10},
+    ...          "sweep": {"d": [20, 40]}, "record": {"top": "eigenvalue(1)"}}
+    >>> data = hdlss_sim.run(study, jobs=1)
+    >>> table(data, value="top", spread="sd").frame["d"].tolist()
+    [20.0, 40.0]
     """
     study = Study(data, experiment_of(data))
     return table_of(study, _asked(study, "tables", study.experiment.tables, name, keys))
@@ -86,5 +116,5 @@ def _asked(
     whole = study.experiment.to_dict() | {section: {name or "new": base | keys}}
     asked = getattr(Experiment.from_dict(whole), section)[name or "new"]
     with located(f"the {section[:-1]}"):
-        validate_display(asked, study.experiment, study.vectors)
+        validate_display(asked, study.experiment, study.vectors, study.defined)
     return asked

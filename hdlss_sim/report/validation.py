@@ -1,8 +1,9 @@
 """Refusing a faulty figure or table before any work starts."""
 
 import ast
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -32,8 +33,10 @@ from hdlss_sim.report.quantities import (
     placed_cells,
     quantities,
 )
+from hdlss_sim.simulation.undefined import Reasons, defined_cells
 
 Vectors = Mapping[str, bool]
+Defined = Callable[[str, Sequence[Cell]], Sequence[Cell]]  # the cells in which a value is defined
 _USERS_OF = {
     option: [name for name, needed in SUMMARIES.items() if option in needed]
     for option in ("target", "level", "probability", "null", "rejects")
@@ -46,8 +49,15 @@ _EXAMPLES = {
 }
 
 
-def validate(experiment: Experiment, outputs: Mapping[str, Any]) -> None:
-    """`outputs` says of each recorded name whether it is a `vector`.
+class Recorded(Protocol):
+    @property
+    def vector(self) -> bool: ...
+
+
+def validate(
+    experiment: Experiment, outputs: Mapping[str, Recorded], undefined: Reasons | None = None
+) -> None:
+    """`outputs` describes each recorded name, and `undefined` has the cells that lack it.
 
     Matplotlib is loaded only to read a `style`.
     """
@@ -57,7 +67,9 @@ def validate(experiment: Experiment, outputs: Mapping[str, Any]) -> None:
         for section in ("figures", "tables"):
             for name, display in getattr(experiment, section).items():
                 with located(f"{section}.{name}"):
-                    validate_display(display, experiment, vectors)
+                    validate_display(
+                        display, experiment, vectors, partial(defined_cells, undefined or {})
+                    )
         if experiment.style is not None:
             from hdlss_sim.report.drawing.style import style_settings
 
@@ -81,7 +93,9 @@ def require_file_names(experiment: Experiment) -> None:
                 )
 
 
-def validate_display(display: Display, experiment: Experiment, vectors: Vectors) -> None:
+def validate_display(
+    display: Display, experiment: Experiment, vectors: Vectors, defined: Defined
+) -> None:
     whole, cells = cells_of(display, experiment), placed_cells(display, experiment)
     used: list[str] = []
     for key in ("rows", "columns", "lines", "x", "y"):
@@ -100,26 +114,24 @@ def validate_display(display: Display, experiment: Experiment, vectors: Vectors)
             _somewhere(f"reference.{label}", formula, cells)
     if isinstance(display, Table):
         found = quantities(display, of_check=CHECK_SUMMARIES)
-        _quantities(display, found, experiment, whole, vectors)
+        _quantities(display, found, experiment, whole, vectors, defined)
         return
     assert isinstance(display, Figure)
     for key in ("marks", "xmarks", "reference")[: 2 if display.kind == "scatter" else 3]:
         for label, formula in getattr(display, key).items():
             _somewhere(f"{key}.{label}", formula, cells)
+    by_default = "log" if display.kind == "convergence" else None
     for name in "xy":
-        limits, by_default = (
-            getattr(display, f"{name}lim"),
-            "log" if display.kind == "convergence" else None,
-        )
+        limits = getattr(display, f"{name}lim")
         if limits and limits[0] <= 0 and (getattr(display, f"{name}scale") or by_default) == "log":
             raise InputError(
                 f'{name}lim: a log scale needs positive limits; or set {name}scale = "linear"'
             )
     if display.kind in OF_A_SAMPLE:
-        _sample(display, experiment, cells, vectors)
+        _sample(display, experiment, cells, vectors, defined)
         return
     found = figure_quantities(display, vectors)
-    _quantities(display, found, experiment, whole, vectors)
+    _quantities(display, found, experiment, whole, vectors, defined)
     if any(quantity.summary == "verdict" for quantity in found):
         raise InputError("a verdict cannot be plotted; choose 'distance' or 'p_value'")
     claim = experiment.checks[display.check].kind if display.check and not display.summary else ""
@@ -144,6 +156,7 @@ def _quantities(
     experiment: Experiment,
     cells: Sequence[Cell],
     vectors: Vectors,
+    defined: Defined,
 ) -> None:
     kinds = {bool(quantity.check) for quantity in found}
     for name in display.summary:
@@ -179,15 +192,13 @@ def _quantities(
             if getattr(quantity, key) is None:
                 hint = _EXAMPLES.get(key, "")
                 raise InputError(f"the summary '{quantity.summary}' needs '{key}'{hint}; add it")
-        if quantity.summary == "relative_bias":
-            _numbers("target", f"1 / ({quantity.target})", cells)
-        elif quantity.target is not None:
-            _numbers("target", quantity.target, cells)
+        if (target := quantity.target) is not None:
+            target = f"1 / ({target})" if quantity.summary == "relative_bias" else target
+            _numbers("target", target, defined(quantity.value, cells))
         if quantity.summary == "size_adjusted_power":
             null_cells(quantity, experiment, cells)
-            if isinstance(
-                written_out(parse(quantity.value).tree, experiment.record), ast.Compare | ast.BoolOp
-            ):
+            tree = written_out(parse(quantity.value).tree, experiment.record)
+            if isinstance(tree, ast.Compare | ast.BoolOp):
                 raise InputError(
                     f"'{quantity.value}' is 0 or 1, so its size cannot be adjusted; give the "
                     "statistic itself, or its p-value"
@@ -195,7 +206,11 @@ def _quantities(
 
 
 def _sample(
-    figure: Figure, experiment: Experiment, cells: Sequence[Cell], vectors: Vectors
+    figure: Figure,
+    experiment: Experiment,
+    cells: Sequence[Cell],
+    vectors: Vectors,
+    defined: Defined,
 ) -> None:
     series = series_of(figure, experiment)
     for it in series:
@@ -203,8 +218,7 @@ def _sample(
         if vector and figure.kind in ("qq", "box", "scatter"):
             raise InputError(
                 f"a '{figure.kind}' figure is for independent values, and '{it.value}' is a "
-                "vector; "
-                'draw it by kind = "spectrum", or give one entry'
+                'vector; draw it by kind = "spectrum", or give one entry'
             )
         if figure.kind in ("scree", "spectrum") and not vector:
             raise InputError(
@@ -216,14 +230,14 @@ def _sample(
             )
         checked = figure.check is not None and figure.law is None
         for key, formula in (("law", None if checked else it.law), ("compare", figure.compare)):
-            for cell in cells if formula else ():
+            for cell in defined(it.value, cells) if formula else ():
                 with located(key + in_cell(cell.swept)):
                     law_in(cell.parameters, str(formula), it.let, experiment)
     for label, formula in figure.reference.items() if figure.kind == "scatter" else ():
         with located(f"reference.{label}: use parameters, and the name that is the first value"):
             evaluate(parse(formula).tree, cells[0].parameters | {series[0].value: np.empty(0)})
     if figure.threshold is not None:
-        _numbers("threshold", figure.threshold, cells)
+        _numbers("threshold", figure.threshold, defined(series[0].value, cells))
 
 
 def _phase(figure: Figure, found: Sequence[Quantity], cells: Sequence[Cell]) -> None:

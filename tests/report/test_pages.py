@@ -97,7 +97,7 @@ def test_the_methods_paragraph_has_what_is_needed_to_repeat_the_run(found, data)
     sampler = data["sampler"].values.flat[0]
     for words in (
         "not centred",
-        "top is the trace of the sample covariance",
+        "“top” is the trace of the sample covariance",
         "covariance",
         "d = 1",
         "8 cells",
@@ -132,7 +132,8 @@ def test_the_page_holds_every_file_for_download(found):
 def test_a_verdict_is_given_in_sentences_and_cell_by_cell(found):
     text, result = Page(found.written.page).text, found.results["../[red]out"]
     assert f"{result.reason} Both cells disagree. The distance is the difference" in text
-    assert all(f"disagrees{it.distance:.3g}" in text for it in result.cells)
+    shown = [float(it) for it in re.findall(r"disagrees(\S+) \[", text)[-2:]]
+    assert shown == pytest.approx([it.distance for it in result.cells], abs=0.01)
 
 
 def test_warnings_and_centring_are_read_from_the_result(data, sweep, tmp_path):

@@ -82,8 +82,10 @@ def test_a_caption_defines_each_name_that_it_uses_in_turn(sweep):
     record = {"c2": "cos_pc(2)", "gap": "(1 - c2) / ratio", "unused": "trace()"}
     experiment = load_experiment(sweep | {"record": record, "let": {"ratio": "d / n"}})
     text = for_plain(definitions(["gap"], experiment, {}))
-    assert text.startswith("Here gap is (1−c_2)/ratio; c_2 is the cosine between the second sample")
-    assert text.endswith("ratio is d/n") and "trace" not in text
+    assert text.startswith(
+        "Here “gap” is (1−c_2)/ratio; c_2 is the cosine between the second sample"
+    )
+    assert text.endswith("“ratio” is d/n") and "trace" not in text
 
 
 def test_a_table_with_no_title_is_captioned_by_what_it_holds(data):

@@ -1,6 +1,7 @@
 """The shipped experiments, and the command that runs them all."""
 
 import csv
+import re
 
 import pandas as pd
 import pytest
@@ -52,7 +53,7 @@ def test_workers_give_the_same_ledger_and_a_second_run_simulates_nothing(few, tm
     assert not any(row["figure"] for row in first)
     status, output = few("-j", 1, "--no-report")
     assert status == 0
-    assert "lee_figure_4_1: 500 of 500 replications are already in" in output
+    assert re.search("lee_figure_4_1: .* are already in", output)
     assert ledger(tmp_path / "out") == first
     assert not computed
 

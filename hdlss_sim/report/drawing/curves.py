@@ -227,8 +227,22 @@ def error_curve(
 ) -> Axes:
     """Estimates `y` against `x`, with a band of 1.96 standard errors either side.
 
-    Values below `floor` are shaded as Monte Carlo noise, and `reference` is a dashed line, such as
-    a test's nominal level. Each call on the same axes takes the next colour and marker.
+    Args:
+        x, y: the parameter's values, and the estimates.
+        ax: where to draw, in your own style; by default a new figure one column wide.
+            Each call on the same axes takes the next colour and marker.
+        error: the standard errors.
+        floor: the heights below which values are shaded as Monte Carlo noise.
+        reference: the heights of a dashed line, such as a test's nominal level.
+        xscale, yscale: "linear" or "log".
+        label: what the legend calls the curve.
+        xlabel, ylabel, title: text, with mathematics between dollar signs.
+
+    Returns:
+        The axes.
+
+    >>> error_curve([10, 100], [0.08, 0.05], error=0.01, reference=0.05, xscale="log").get_xscale()
+    'log'
     """
     given = [np.nan if it is None else it for it in (x, y, error, floor, reference)]
     try:

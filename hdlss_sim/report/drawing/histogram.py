@@ -184,8 +184,20 @@ def histogram(
 ) -> Axes:
     """A histogram against the density of a frozen law, and against its `atoms` if it has any.
 
-    `values` is one sample or spectrum, or a spectrum in each row. `zeros` is the number of zero
-    eigenvalues that each spectrum leaves out.
+    Args:
+        values: one sample or spectrum, or a spectrum in each row.
+        law: a frozen law with `cdf` and `ppf`, or None.
+        ax: where to draw, in your own style; by default a new figure one column wide.
+        zeros: the number of zero eigenvalues that each spectrum leaves out.
+        bins: how many bars; by default Freedman and Diaconis's rule, between 10 and 60.
+        law_label: what the legend calls the law.
+        xlabel, ylabel, title: text, with mathematics between dollar signs.
+
+    Returns:
+        The axes.
+
+    >>> histogram([1.0, 2.0, 4.0], zeros=1).get_title()
+    'mass at 0: 0.250'
     """
     rows = np.atleast_2d(np.asarray(values, dtype=np.float64))
     good = np.isfinite(rows)

@@ -126,7 +126,22 @@ def phase_map(
 ) -> Axes:
     """Colour the cell at (x[j], y[i]) by z[i, j], leaving NaN blank.
 
-    Each of `boundaries` is a function of arrays x and y; the curve where it is zero is drawn.
+    Args:
+        x, y: the values along the two axes, in any order.
+        z: a row for each y, and a column for each x.
+        ax: where to draw, in your own style; by default a new figure one column wide.
+        boundaries: by label, functions of arrays x and y. The curve where each is zero is drawn.
+        xscale, yscale: "linear" or "log".
+        zlim: the ends of the colour scale.
+        label: that of the colour bar.
+        xlabel, ylabel, title: text, with mathematics between dollar signs.
+
+    Returns:
+        The axes.
+
+    >>> ax = phase_map([1, 2], [1, 2], [[1, 2], [2, 4]], boundaries={"b": lambda x, y: x - y})
+    >>> ax.lines[0].get_label()
+    'b'
     """
     x, y, z = (np.asarray(values, dtype=float) for values in (x, y, z))
     if x.ndim != 1 or y.ndim != 1 or z.shape != (y.size, x.size) or not z.size:

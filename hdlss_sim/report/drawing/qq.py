@@ -151,12 +151,27 @@ def qq_envelope(
     title: str = "",
     seed: int = 0,
 ) -> Axes:
-    """Plot independent `values` against the quantiles of a frozen law: anything with a `ppf`.
+    """Plot independent values against the quantiles of a law, as in Lee (2007), Figure 4.1.
 
-    `envelope` samples of the law are drawn as a bundle of curves. A correct sample stays wholly
-    inside the band with probability `band`. Give 0 to leave either out. `detrend` subtracts the
-    law's quantiles, and `compare` is a second frozen law. Values that are not finite are counted
-    above the plot as failed.
+    Args:
+        values: the sample. Those that are not finite are counted above the plot as failed.
+        law: a frozen law: anything with a `ppf`.
+        ax: where to draw, in your own style; by default a new figure one column wide.
+        envelope: how many samples of the law to draw as a bundle of curves; 0 for none.
+        band: the chance that a correct sample stays wholly inside the band, whose ranks have
+            equal local levels; 0 for none.
+        detrend: whether to subtract the law's quantiles.
+        compare: a second frozen law, drawn with its own band.
+        law_label, compare_label: what the legend calls the laws.
+        seed: that of the bundle.
+        xlabel, ylabel, title: text, with mathematics between dollar signs.
+
+    Returns:
+        The axes.
+
+    >>> from scipy import stats
+    >>> qq_envelope(stats.norm.rvs(size=50, random_state=1), stats.norm()).get_ylabel()
+    'Sample quantiles'
     """
     good, failed = finite(values)
     if not len(good):

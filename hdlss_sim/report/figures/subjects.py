@@ -143,14 +143,12 @@ def _summaries(
         + (f" for {labels[it.owner]}" if it.owner is not None and found[1:] else "")
         for it in given
     ]
+    what = axis
+    if found[1:] and not figure.along and " of " not in "".join(labels):
+        worded = checks or any(it.label and it.label[0] != "$" for it in found)
+        what += f"{', for' if worded or axis == 'Value' else ' of'} {listed(labels)}"
     caption = sentence(
-        axis
-        + (
-            f" of {listed(labels)}"
-            if found[1:] and " of " not in "".join(labels) and axis != "Value" and not figure.along
-            else ""
-        )
-        + (f", with {' or '.join(shown)}" if shown else ""),
+        what + (f", with {' or '.join(shown)}" if shown else ""),
         bool(checks) and "Sampling alone stays under the noise floor 95% of the time",
         bool(theories) and f"The theory that is drawn is {listed(theories, '; ')}",
     )

@@ -51,6 +51,7 @@ class _Row(NamedTuple):
     png: str = ""
     image: Path | None = None
     caption: str = ""
+    compares: bool = False  # whether its figure shows two laws
 
     @property
     def place(self) -> str:
@@ -102,6 +103,8 @@ def write_index(
                     f"{row.page}#figure-{quote(png.stem)}",
                     written[name].captions[png.stem],
                 )
+                declared = entries[name].experiment.figures.get(png.stem)
+                row = row._replace(compares=bool(declared and declared.compare))
                 row = row._replace(figure=place, png=link(png), image=png, caption=caption)
             claims.append(row)
 
@@ -110,6 +113,7 @@ def write_index(
     page = render(
         "index.html", title="Ledger of claims", collections=collections, claims=claims,
         errata=errata, sections=sections, caveat=warning, titles=titles, pages=pages,
+        descriptions={name: it.experiment.description for name, it in entries.items()},
         tables={name: it.table_blocks.values() for name, it in written.items()},
     )  # fmt: skip
     path = write_file(directory / "index.html", encoded(page))

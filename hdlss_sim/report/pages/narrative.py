@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -44,7 +45,7 @@ def methods(data: xr.Dataset, experiment: Experiment, *, in_ledger: bool) -> str
     models = {repr(cell.model) for cell in experiment.design.cells}
     used = Counter(name for name in data["sampler"].to_numpy().ravel().tolist() if name)
     samplers = [
-        f"the {name} sampler"
+        f"the {name.title() if name in ('bartlett', 'krylov') else name} sampler"
         + (f" ({counted(count, 'cell')})" if len(used) > 1 else "")
         + (f", which {SAMPLERS[name].description}" if name in SAMPLERS else "")
         for name, count in used.items()
@@ -64,7 +65,7 @@ def methods(data: xr.Dataset, experiment: Experiment, *, in_ledger: bool) -> str
         f"Samples came from {listed(samplers, '; ')}",
         set(used) != {"full"}
         and "The recorded statistics have exactly the distribution that they have on the full data",
-        f"Each replication recorded {listed([*map(_NAMING.of, experiment.record)])}",
+        f"Each replication recorded {listed([*map(_NAMING.in_prose, experiment.record)])}",
         definitions(experiment.record, experiment, {}),
         failed and f"Failed values, {failed:,} in all, are left out of every summary",
         warned
@@ -100,10 +101,11 @@ def _model(experiment: Experiment) -> str:
     kind, given = experiment.model["kind"], dict(experiment.model)
     if isinstance(kind, str) and kind in MODELS:
         summary = literal(MODELS[kind].summary.rstrip(".").replace("`", ""))
+        summary = re.sub(r"\b(\w)\^(\w+)", lambda it: _NAMING.of(f"{it[1]} ** {it[2]}"), summary)
         name = kind.removesuffix("_model").replace("_", " ")
         named = f"Data were drawn from the {name} model: {summary}"
         if "entries" not in {*given, *experiment.design.swept_names}:
-            given["entries"] = "Gaussian"
+            named = f"{named}. The entries were Gaussian"
     else:
         name = kind if isinstance(kind, str) else function_name(kind)
         named = literal(f"Data were drawn from the user's model {name}")

@@ -16,7 +16,7 @@ from hdlss_sim.report.arrangement import separating
 from hdlss_sim.report.tables.columns import Column, stub
 from hdlss_sim.report.tables.typeset import Typeset
 from hdlss_sim.report.text.naming import Naming, listed, sentence
-from hdlss_sim.report.text.numerals import numeral, p_value
+from hdlss_sim.report.text.numerals import numeral, p_value, with_interval
 
 if TYPE_CHECKING:
     from hdlss_sim.checks.results import CheckResult
@@ -90,9 +90,7 @@ def caveat(experiments: Iterable[Experiment]) -> str:
 def cells_table(result: CheckResult) -> Typeset:
     """What a check found in each cell. Of very many, those that do not agree come first."""
     naming, rows = Naming({}), [(it, series) for series in result.series for it in series.cells]
-    note = (
-        "The interval is the distance's, at 95%. The p-value tests that it is within the tolerance"
-    )
+    note = "Brackets hold 95% intervals. The p-value tests that the distance is in tolerance"
     if len(rows) > _MOST_CELLS:
         note = (
             f"These are the worst {_MOST_CELLS} of {len(rows):,} cells; checks.csv has all. {note}"
@@ -104,8 +102,7 @@ def cells_table(result: CheckResult) -> Typeset:
     stubs = [stub(name, [it.cell.shown(name) for it in cells], naming) for name in names]
     columns = {
         "Finding": [it.finding.replace("unresolved", "cannot tell") for it in cells],
-        "Distance": [numeral(it.distance, 3) for it in cells],
-        "Interval": [f"{numeral(it.lower, 2)} to {numeral(it.upper, 2)}" for it in cells],
+        "Distance": [with_interval(it.distance, it.lower, it.upper) for it in cells],
         "Noise floor": [numeral(it.noise_floor, 2) for it in cells],
         "Tolerance": [numeral(it.tolerance, 3) for it in cells],
         "p-value": [p_value(it.p_value) for it in cells],
@@ -115,7 +112,7 @@ def cells_table(result: CheckResult) -> Typeset:
     if result.check.as_ and len(result.series) > 1:
         columns["Its series"] = [series.verdict for _, series in rows]
     own = [Column((name,), it, name in ("Finding", "Its series")) for name, it in columns.items()]
-    level = f"A cell disagrees if that is below {numeral(result.cell_level, 2)}"
+    level = f"A cell disagrees if its p-value is below {numeral(result.cell_level, 2)}"
     return Typeset([*stubs, *own], len(stubs), "", sentence(note, level), None)
 
 

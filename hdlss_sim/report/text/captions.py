@@ -15,6 +15,7 @@ from hdlss_sim.formulas.trees import call_name
 from hdlss_sim.report.text.formulas import Typesetter
 from hdlss_sim.report.text.markup import for_figure, for_plain, literal
 from hdlss_sim.report.text.naming import Naming, listed, sentence
+from hdlss_sim.report.text.vocabulary import statistic_symbols
 from hdlss_sim.simulation.undefined import left_out
 
 if TYPE_CHECKING:
@@ -60,6 +61,8 @@ def remarks(
         and values.count(it.value) == 1
         and (it is display or not it.summary)
     }
+    if display.check and display.label:
+        called[checks[0].value] = display.label
     placed = [
         f"“{for_figure(k)}” at {naming.of(it)}"
         for k, it in marks.items()
@@ -89,10 +92,13 @@ def definitions(
 
     `called` has the labels under which whole formulas are shown, and `let` names random variables.
     """
-    setter, known = Typesetter(labels), experiment.let | experiment.record
+    setter = Typesetter(
+        labels, statistic_symbols(experiment.model["kind"], experiment.record.values())
+    )
+    known = experiment.let | experiment.record
     waiting, said = [*dict.fromkeys(formulas)], []
     for text in waiting:
-        subject = for_figure(called[text]) if text in called else Naming(labels).of(text)
+        subject = for_figure(called[text]) if text in called else Naming(labels).in_prose(text)
         formula = let.get(text) or known.get(text, text)
         waiting += [it for it in sorted(parse(formula).names) if it in {*known, *let} - {*waiting}]
         tree, renamed = parse(formula).tree, text in called or text in labels
@@ -106,7 +112,7 @@ def definitions(
             said.append(f"{subject} {'holds' if words.startswith('all ') else 'is'} {words}")
         elif isinstance(tree, ast.Compare | ast.BoolOp):
             said.append(f"{subject} is the event {setter.label(tree)}")
-        elif for_plain(subject) != for_plain(shown := setter.label(tree)):
+        elif for_plain(subject).split() != for_plain(shown := setter.label(tree)).split():
             said.append(f"{subject} is {shown}")
     meanings = [f"{symbol} is {words}" for symbol, words in setter.glossary.items()]
     return f"{opening} {listed(said + meanings, '; ')}" if said or meanings else ""

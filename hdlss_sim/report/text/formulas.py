@@ -42,8 +42,10 @@ class Typesetter:
     `labels` are the user's own. One that is wholly mathematics stands for its name in a formula.
     """
 
-    def __init__(self, labels: Mapping[str, str]) -> None:
-        self.labels = labels
+    def __init__(
+        self, labels: Mapping[str, str], symbols: Mapping[str, str] = STATISTIC_SYMBOLS
+    ) -> None:
+        self.labels, self.symbols = labels, symbols
         self.glossary: dict[str, str] = {}
 
     def label(self, formula: str | ast.expr) -> str:
@@ -172,11 +174,9 @@ class Typesetter:
                 sd = self._base(given["scale"], "^") if "scale" in given else "1"
                 return f"N({mean},{sd}{'' if sd == '1' else '^2'})", _ATOM
         words = self.words(node)
-        if name in STATISTIC_SYMBOLS and all(it.arg == "k" for it in node.keywords):
+        if name in self.symbols and all(it.arg == "k" for it in node.keywords):
             index = ",".join(map(self._whole, [*args, *(it.value for it in node.keywords)]))
-            text = STATISTIC_SYMBOLS[name].replace(
-                "@", index or ("1,2" if name == "distance" else "1")
-            )
+            text = self.symbols[name].replace("@", index or ("1,2" if name == "distance" else "1"))
             binding = _PREFIX if re.match(r"\\(cos|sin|mathrm)", text) else _ATOM
         else:
             letter, meaning = NAMED.get(name, (_upright(name), ""))

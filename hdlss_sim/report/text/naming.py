@@ -25,13 +25,18 @@ class Naming:
             return for_figure(self.labels[formula])
         return Typesetter(self.labels).label(formula)
 
+    def in_prose(self, formula: str) -> str:
+        """As `of`, but a name that is a word gets quotation marks, lest it be read as one."""
+        label = self.of(formula)
+        return f"“{label}”" if formula.isidentifier() and "$" not in label else label
+
     def words(self, name: str) -> str:
         """The user's label for a name that is no formula, such as a check's; else the name."""
         return for_figure(self.labels.get(name, literal(name.replace("_", " "))))
 
     def statement(self, check: Check) -> str:
         """A check's claim, as a clause."""
-        value, target = self.of(check.value), self.of(check.target)
+        value, target = self.in_prose(check.value), self.in_prose(check.target)
         claim = {
             "law": f"{value} has the law {target}",
             "tends_to": f"{value} is within {self.of(check.within or '0')} of {target}",

@@ -5,7 +5,7 @@ A statistic's words are its own summary. Whatever is not listed here is set by i
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 # @ stands for the arguments.
 STATISTIC_SYMBOLS = {
@@ -77,6 +77,15 @@ NAMED = {
     )
 }  # fmt: skip
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+
+
+def statistic_symbols(model: object, records: Iterable[str]) -> Mapping[str, str]:
+    """In Lee's models a singular value is lambda, as he writes it, unless an eigenvalue is too."""
+    lees = model in ("spiked_cross_covariance", "spherical_cross_covariance")
+    if not lees or any("eigenvalue" in it for it in records):
+        return STATISTIC_SYMBOLS
+    own = {"singular_value": r"\hat\lambda_{@}", "population_singular_value": r"\lambda_{@}"}
+    return STATISTIC_SYMBOLS | own
 
 
 def statistic_words(name: str, args: list[str], keywords: Mapping[str, str]) -> str:
