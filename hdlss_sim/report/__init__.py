@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hdlss_sim.report.drawing.curves import error_curve as error_curve
-    from hdlss_sim.report.drawing.histogram import histogram as histogram
-    from hdlss_sim.report.drawing.phase import phase_map as phase_map
-    from hdlss_sim.report.drawing.qq import qq_envelope as qq_envelope
-    from hdlss_sim.report.drawing.scree import scree_plot as scree_plot
+    from hdlss_sim.report.figures.drawing.curves import error_curve as error_curve
+    from hdlss_sim.report.figures.drawing.histogram import histogram as histogram
+    from hdlss_sim.report.figures.drawing.phase import phase_map as phase_map
+    from hdlss_sim.report.figures.drawing.qq import qq_envelope as qq_envelope
+    from hdlss_sim.report.figures.drawing.scree import scree_plot as scree_plot
     from hdlss_sim.report.on_request import figure as figure
     from hdlss_sim.report.on_request import table as table
     from hdlss_sim.report.pages.index import write_index as write_index
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Written": "writing",
-    "error_curve": "drawing.curves",
+    "error_curve": "figures.drawing.curves",
     "figure": "on_request",
-    "histogram": "drawing.histogram",
-    "phase_map": "drawing.phase",
-    "qq_envelope": "drawing.qq",
-    "scree_plot": "drawing.scree",
+    "histogram": "figures.drawing.histogram",
+    "phase_map": "figures.drawing.phase",
+    "qq_envelope": "figures.drawing.qq",
+    "scree_plot": "figures.drawing.scree",
     "table": "on_request",
     "validate": "validation",
     "verdict_table": "pages.verdicts",

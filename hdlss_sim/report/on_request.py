@@ -56,9 +56,9 @@ def figure(
     >>> len(figure(data, kind="histogram", value="top").axes)
     2
     """
-    from hdlss_sim.report.drawing.layout import on_sheet
-    from hdlss_sim.report.drawing.plot import on_axes
-    from hdlss_sim.report.drawing.style import style_settings
+    from hdlss_sim.report.figures.drawing.layout import on_sheet
+    from hdlss_sim.report.figures.drawing.plot import on_axes
+    from hdlss_sim.report.figures.drawing.style import style_settings
     from hdlss_sim.report.figures.kinds import content_of
 
     study = Study(data, experiment_of(data))

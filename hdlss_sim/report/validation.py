@@ -71,7 +71,7 @@ def validate(
                         display, experiment, vectors, partial(defined_cells, undefined or {})
                     )
         if experiment.style is not None:
-            from hdlss_sim.report.drawing.style import style_settings
+            from hdlss_sim.report.figures.drawing.style import style_settings
 
             with located("style"):
                 style_settings(experiment.style, experiment.folder)

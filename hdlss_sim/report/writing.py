@@ -29,7 +29,7 @@ from hdlss_sim.store.result import listed
 if TYPE_CHECKING:
     import xarray as xr
 
-    from hdlss_sim.report.drawing.style import Settings
+    from hdlss_sim.report.figures.drawing.style import Settings
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def write_report(
         require_file_names(experiment)
     asked, settings = all_figures(experiment, study.vectors), {}
     if asked:
-        from hdlss_sim.report.drawing.style import style_settings
+        from hdlss_sim.report.figures.drawing.style import style_settings
 
         try:
             settings = dict(style_settings(experiment.style, experiment.folder))
@@ -162,7 +162,7 @@ def write_report(
 
 
 def _figure(study: Study, figure: Figure, settings: Settings) -> _Made:
-    from hdlss_sim.report.drawing.layout import on_sheet
+    from hdlss_sim.report.figures.drawing.layout import on_sheet
     from hdlss_sim.report.figures.kinds import content_of
 
     content = content_of(study, figure)

@@ -5,7 +5,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import hdlss_sim
-from hdlss_sim.report.drawing.style import styled
+from hdlss_sim.report.figures.drawing.style import styled
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from hdlss_sim import InputError, laws, report
-from hdlss_sim.report.drawing.histogram import bars
-from hdlss_sim.report.drawing.phase import MapAxis, zero_curve
-from hdlss_sim.report.drawing.qq import ordered_uniforms
+from hdlss_sim.report.figures.drawing.histogram import bars
+from hdlss_sim.report.figures.drawing.phase import MapAxis, zero_curve
+from hdlss_sim.report.figures.drawing.qq import ordered_uniforms
 
 
 def line(ax, label):

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
-from hdlss_sim.report.drawing import lettering
-from hdlss_sim.report.drawing.style import styled
+from hdlss_sim.report.figures.drawing import lettering
+from hdlss_sim.report.figures.drawing.style import styled
 from hdlss_sim.report.text.markup import (
     for_figure,
     for_latex,

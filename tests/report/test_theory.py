@@ -8,7 +8,7 @@ from scipy import stats
 import hdlss_sim
 from hdlss_sim import InputError, report
 from hdlss_sim.formulas.evaluation import parse
-from hdlss_sim.report.drawing.style import COLOURS, GUIDE
+from hdlss_sim.report.figures.drawing.style import COLOURS, GUIDE
 from hdlss_sim.report.figures.tracing import smooth
 from tests.report.test_figures import content
 

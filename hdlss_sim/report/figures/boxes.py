@@ -8,11 +8,11 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import MOST_PANELS, facets, groups, is_numeric, key, separating
-from hdlss_sim.report.drawing.plot import Panel
-from hdlss_sim.report.drawing.samples import Box, box_of, draw_boxes
 from hdlss_sim.report.estimation import CellEstimate, Study, exact_value, failures, numbers
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.defaults import lines_and_panels, series_of, x_name
+from hdlss_sim.report.figures.drawing.plot import Panel
+from hdlss_sim.report.figures.drawing.samples import Box, box_of, draw_boxes
 from hdlss_sim.report.figures.tracing import marks_of, named_points
 from hdlss_sim.report.quantities import Quantity
 from hdlss_sim.report.text.markup import for_plain

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from hdlss_sim.report.arrangement import Facets
-from hdlss_sim.report.drawing.plot import Panel, Plot
+from hdlss_sim.report.figures.drawing.plot import Panel, Plot
 
 if TYPE_CHECKING:
     import pandas as pd

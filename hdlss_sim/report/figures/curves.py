@@ -10,8 +10,6 @@ import numpy as np
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import MOST_PANELS, facets, groups, natural_scale
-from hdlss_sim.report.drawing.curves import Curve, Guide, draw_curves, draw_dots
-from hdlss_sim.report.drawing.plot import Panel
 from hdlss_sim.report.estimation import (
     Index,
     Study,
@@ -23,6 +21,8 @@ from hdlss_sim.report.estimation import (
 )
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.defaults import MOST_UNASKED_PANELS, lines_and_panels, x_name
+from hdlss_sim.report.figures.drawing.curves import Curve, Guide, draw_curves, draw_dots
+from hdlss_sim.report.figures.drawing.plot import Panel
 from hdlss_sim.report.figures.overview import overview
 from hdlss_sim.report.figures.subjects import Theory, subject_of
 from hdlss_sim.report.figures.tracing import (

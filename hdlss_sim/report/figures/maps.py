@@ -18,11 +18,11 @@ from hdlss_sim.report.arrangement import (
     separating,
     steady,
 )
-from hdlss_sim.report.drawing.phase import Map, MapAxis, colour_scale, draw_map, zero_curve
-from hdlss_sim.report.drawing.plot import Panel
 from hdlss_sim.report.estimation import Study, failures, numbers, points
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.defaults import boundary, figure_quantities
+from hdlss_sim.report.figures.drawing.phase import Map, MapAxis, colour_scale, draw_map, zero_curve
+from hdlss_sim.report.figures.drawing.plot import Panel
 from hdlss_sim.report.figures.tracing import Measured, named_points
 from hdlss_sim.report.quantities import axis_label
 from hdlss_sim.report.text.naming import Naming, counted, listed, own_words, sentence

@@ -7,10 +7,10 @@ from functools import partial
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.report.arrangement import groups, is_numeric, natural_scale, separating
-from hdlss_sim.report.drawing.curves import Guide, draw_curves
-from hdlss_sim.report.drawing.plot import Panel, Plot
 from hdlss_sim.report.estimation import Study, failures, numbers
 from hdlss_sim.report.figures.content import Content
+from hdlss_sim.report.figures.drawing.curves import Guide, draw_curves
+from hdlss_sim.report.figures.drawing.plot import Panel, Plot
 from hdlss_sim.report.figures.maps import map_content
 from hdlss_sim.report.figures.tracing import Measured, curve_through, named_points, noise_floors
 from hdlss_sim.report.text.naming import Naming, sentence

@@ -18,11 +18,11 @@ from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.report.arrangement import MOST_PANELS, facets, groups, key, separating
-from hdlss_sim.report.drawing.plot import Panel, draw_nothing, failure_note
-from hdlss_sim.report.drawing.samples import Look
 from hdlss_sim.report.estimation import CellEstimate, Study, points
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.defaults import Sampled, law_in
+from hdlss_sim.report.figures.drawing.plot import Panel, draw_nothing, failure_note
+from hdlss_sim.report.figures.drawing.samples import Look
 from hdlss_sim.report.figures.overview import overview
 from hdlss_sim.report.figures.tracing import marks_of
 from hdlss_sim.report.quantities import Quantity

@@ -15,14 +15,19 @@ from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.distributions.protocol import Distribution
 from hdlss_sim.formulas.evaluation import number, parse
-from hdlss_sim.report.drawing.curves import Guide, draw_guides
-from hdlss_sim.report.drawing.histogram import bars, draw_bars
-from hdlss_sim.report.drawing.qq import draw_qq, quantiles
-from hdlss_sim.report.drawing.samples import Look, draw_ecdf, draw_scatter, ecdf_of
-from hdlss_sim.report.drawing.scree import draw_scree, leading, threshold_label, wishart_threshold
 from hdlss_sim.report.estimation import Study, exact_value
 from hdlss_sim.report.figures.content import Content
 from hdlss_sim.report.figures.defaults import Sampled, series_of
+from hdlss_sim.report.figures.drawing.curves import Guide, draw_guides
+from hdlss_sim.report.figures.drawing.histogram import bars, draw_bars
+from hdlss_sim.report.figures.drawing.qq import draw_qq, quantiles
+from hdlss_sim.report.figures.drawing.samples import Look, draw_ecdf, draw_scatter, ecdf_of
+from hdlss_sim.report.figures.drawing.scree import (
+    draw_scree,
+    leading,
+    threshold_label,
+    wishart_threshold,
+)
 from hdlss_sim.report.figures.panels import Drawn, by_cell, law_names
 from hdlss_sim.report.figures.tracing import smooth
 from hdlss_sim.report.text.naming import Naming, counted, listed, sentence

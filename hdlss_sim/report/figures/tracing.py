@@ -17,9 +17,9 @@ from hdlss_sim.formulas.evaluation import evaluate, parse
 from hdlss_sim.formulas.operations import OF_A_LAW
 from hdlss_sim.formulas.trees import call_name, names_in, nodes_of, rewritten, written_out
 from hdlss_sim.report.arrangement import is_numeric, natural_scale, steady, varying
-from hdlss_sim.report.drawing.curves import Curve
-from hdlss_sim.report.drawing.plot import Mark
 from hdlss_sim.report.estimation import CellEstimate, Index, exact_value
+from hdlss_sim.report.figures.drawing.curves import Curve
+from hdlss_sim.report.figures.drawing.plot import Mark
 from hdlss_sim.report.quantities import Quantity
 
 Measured = tuple[str, Quantity, dict[Index, CellEstimate]]  # a label, and the points that it names

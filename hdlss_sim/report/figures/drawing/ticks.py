@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, NullLocator
 
-from hdlss_sim.report.drawing.lettering import points
+from hdlss_sim.report.figures.drawing.lettering import points
 from hdlss_sim.report.text.markup import for_plain
 from hdlss_sim.report.text.numerals import decade_numerals, tick_numerals
 

@@ -14,11 +14,11 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.drawing.curves import padded
-from hdlss_sim.report.drawing.lettering import wrapped
-from hdlss_sim.report.drawing.plot import Panel, Plot, in_legend, on_one_axes
-from hdlss_sim.report.drawing.style import DASHES
-from hdlss_sim.report.drawing.ticks import fit_ticks
+from hdlss_sim.report.figures.drawing.curves import padded
+from hdlss_sim.report.figures.drawing.lettering import wrapped
+from hdlss_sim.report.figures.drawing.plot import Panel, Plot, in_legend, on_one_axes
+from hdlss_sim.report.figures.drawing.style import DASHES
+from hdlss_sim.report.figures.drawing.ticks import fit_ticks
 
 Boundary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

@@ -13,10 +13,10 @@ from scipy import special
 from hdlss_sim.checks.band import band as band_limits
 from hdlss_sim.checks.estimates import finite
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.drawing.curves import padded
-from hdlss_sim.report.drawing.plot import Panel, Plot, failure_note, in_legend, on_one_axes
-from hdlss_sim.report.drawing.style import BAND, BUNDLE, COMPARISON, LAW, SAMPLE
-from hdlss_sim.report.drawing.ticks import fit_ticks
+from hdlss_sim.report.figures.drawing.curves import padded
+from hdlss_sim.report.figures.drawing.plot import Panel, Plot, failure_note, in_legend, on_one_axes
+from hdlss_sim.report.figures.drawing.style import BAND, BUNDLE, COMPARISON, LAW, SAMPLE
+from hdlss_sim.report.figures.drawing.ticks import fit_ticks
 
 _NODES = 512
 

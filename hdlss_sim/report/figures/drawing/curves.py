@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from hdlss_sim.checks.estimates import NORMAL_POINT
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.drawing.lettering import wrapped
-from hdlss_sim.report.drawing.plot import Panel, Plot, in_legend, on_one_axes
-from hdlss_sim.report.drawing.style import SHADE, guide_style, line_style
-from hdlss_sim.report.drawing.ticks import fit_ticks
+from hdlss_sim.report.figures.drawing.lettering import wrapped
+from hdlss_sim.report.figures.drawing.plot import Panel, Plot, in_legend, on_one_axes
+from hdlss_sim.report.figures.drawing.style import SHADE, guide_style, line_style
+from hdlss_sim.report.figures.drawing.ticks import fit_ticks
 
 _MOST_MARKERS = 30
 

@@ -12,12 +12,12 @@ from matplotlib.colors import to_rgba
 from numpy.typing import ArrayLike
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.report.drawing.curves import padded
-from hdlss_sim.report.drawing.plot import Panel, Plot, failure_note, in_legend, on_one_axes
-from hdlss_sim.report.drawing.qq import require_frozen
-from hdlss_sim.report.drawing.samples import Look
-from hdlss_sim.report.drawing.style import BUNDLE, SAMPLE
-from hdlss_sim.report.drawing.ticks import fit_ticks
+from hdlss_sim.report.figures.drawing.curves import padded
+from hdlss_sim.report.figures.drawing.plot import Panel, Plot, failure_note, in_legend, on_one_axes
+from hdlss_sim.report.figures.drawing.qq import require_frozen
+from hdlss_sim.report.figures.drawing.samples import Look
+from hdlss_sim.report.figures.drawing.style import BUNDLE, SAMPLE
+from hdlss_sim.report.figures.drawing.ticks import fit_ticks
 from hdlss_sim.report.text.numerals import numeral
 
 

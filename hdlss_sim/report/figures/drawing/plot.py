@@ -14,8 +14,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from PIL import Image
 
-from hdlss_sim.report.drawing.style import Settings, guide_style, styled
-from hdlss_sim.report.drawing.ticks import fit_ticks
+from hdlss_sim.report.figures.drawing.style import Settings, guide_style, styled
+from hdlss_sim.report.figures.drawing.ticks import fit_ticks
 from hdlss_sim.report.text.markup import for_figure
 
 WIDTHS = {"single": 3.35, "medium": 5.0, "double": 6.85}  # inches: 85, 127 and 174 mm

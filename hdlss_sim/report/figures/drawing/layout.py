@@ -10,8 +10,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 
-from hdlss_sim.report.drawing.lettering import em, points, wrapped
-from hdlss_sim.report.drawing.plot import (
+from hdlss_sim.report.figures.drawing.lettering import em, points, wrapped
+from hdlss_sim.report.figures.drawing.plot import (
     WIDTHS,
     Plot,
     Sheet,
@@ -19,7 +19,7 @@ from hdlss_sim.report.drawing.plot import (
     draw_nothing,
     legend_entries,
 )
-from hdlss_sim.report.drawing.style import Settings, styled
+from hdlss_sim.report.figures.drawing.style import Settings, styled
 from hdlss_sim.report.text.markup import printed_width
 
 _PAD = 3.0  # points, like every length here

@@ -10,12 +10,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 
 from hdlss_sim.formulas.distributions.protocol import Distribution
-from hdlss_sim.report.drawing.curves import padded
-from hdlss_sim.report.drawing.lettering import em
-from hdlss_sim.report.drawing.plot import in_legend
-from hdlss_sim.report.drawing.qq import drawn_ranks
-from hdlss_sim.report.drawing.style import BAND, COMPARISON, SAMPLE, line_style
-from hdlss_sim.report.drawing.ticks import fit_ticks
+from hdlss_sim.report.figures.drawing.curves import padded
+from hdlss_sim.report.figures.drawing.lettering import em
+from hdlss_sim.report.figures.drawing.plot import in_legend
+from hdlss_sim.report.figures.drawing.qq import drawn_ranks
+from hdlss_sim.report.figures.drawing.style import BAND, COMPARISON, SAMPLE, line_style
+from hdlss_sim.report.figures.drawing.ticks import fit_ticks
 from hdlss_sim.report.text.markup import printed_width
 
 _THEORY_MARKERS = "x+1*"
