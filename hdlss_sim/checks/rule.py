@@ -5,13 +5,14 @@ says what would decide it.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hdlss_sim.checks.means import at_least
-from hdlss_sim.checks.measurement import Finding, Measurement, rounded_up
+from hdlss_sim.checks.evidence import at_least
+from hdlss_sim.checks.measurement import Finding, Measurement
 from hdlss_sim.checks.trend import WIDE, Course
-from hdlss_sim.experiment.check_schema import Check, Verdict
+from hdlss_sim.checks.wording import distance_found, failures, or_longer, percent, uncapitalised
+from hdlss_sim.experiment.check_schema import Verdict
 
 Ruling = tuple[Verdict, str]
 
@@ -22,51 +23,12 @@ _VERDICTS: dict[Finding, Verdict] = {
 }
 
 
-def rule_paragraph(checks: Iterable[Check]) -> str:
-    """The rule by which these checks are judged, in words for the methods of a paper.
-
-    Args:
-        checks: those of an experiment. The rule for limits is stated only if one is a limit.
-
-    Returns:
-        One paragraph of plain text; empty if there are no checks.
-
-    >>> rule_paragraph([Check(value="x", mean="1")])[:43]
-    'Each claim was tested at level 0.001, share'
-    """
-    checks = list(checks)
-    if not checks:
-        return ""
-    levels = " or ".join(f"{level:g}" for level in sorted({check.level for check in checks}))
-    text = (
-        f"Each claim was tested at level {levels}, shared equally among its cells. A cell "
-        "disagrees if its distance from the claim is significantly above the tolerance, and agrees "
-        "if it is not and the sample was large enough to show a departure. A claim about fixed "
-        "sizes is rejected if any cell disagrees, and consistent if all agree."
-    )
-    if limits := [check for check in checks if check.as_]:
-        rates = {it.slowest or f"1 / sqrt(log({it.as_}))" for it in limits}
-        text += (
-            " A limit is consistent if the two largest sizes agree and the gap to the limit has "
-            "not stalled; convergence to a constant must also be seen to go on. It is rejected if "
-            "the two largest sizes disagree and the gap has stalled: it closed significantly more "
-            f"slowly than {' or '.join(sorted(rates))}, and any fall in it was dying away."
-        )
-        if any(check.slowest is None for check in limits):
-            text += " A range of sizes under a hundredfold is given further room for a hump."
-    bound = ", if it converges at least that fast," if limits else ""
-    return text + (
-        f" All else is undecided. So a true claim{bound} is rejected with a chance of at most the "
-        "level."
-    )
-
-
 def rule_on_cell(found: Measurement, level: float) -> Ruling:
     """The verdict of a claim about one cell."""
-    if failure := _failure([found]):
+    if failure := failures([found]):
         return "undecided", failure
     finding = found.finding_at(level)
-    return _VERDICTS[finding], f"The {_distance(found, finding)}"
+    return _VERDICTS[finding], f"The {distance_found(found, finding)}"
 
 
 @dataclass(frozen=True)
@@ -85,13 +47,15 @@ class Approach:
     to_a_constant: bool
 
     def ruling(self) -> Ruling:
-        if failure := _failure(self.cells):
+        if failure := failures(self.cells):
             return "undecided", failure
         before, last = (cell.finding_at(self.level) for cell in self.cells[-2:])
         if last == "unresolved":
             verdict, rest = self._undecided("")
         elif before == "unresolved":
-            verdict, rest = self._undecided(f"At {self._at(-2)}, {_lower(self.cells[-2].obstacle)}")
+            verdict, rest = self._undecided(
+                f"At {self._at(-2)}, {uncapitalised(self.cells[-2].obstacle)}"
+            )
         elif before != last:
             verdict, rest = self._undecided(
                 f"But the cell at {self._at(-2)} {before}; one more value, such as "
@@ -99,7 +63,10 @@ class Approach:
             )
         else:
             verdict, rest = self._agreeing() if last == "agrees" else self._disagreeing()
-        return verdict, f"At {self._at(-1)} the {_distance(self.cells[-1], last)} {rest}".strip()
+        return (
+            verdict,
+            f"At {self._at(-1)} the {distance_found(self.cells[-1], last)} {rest}".strip(),
+        )
 
     def _agreeing(self) -> Ruling:
         agreed = f"The cell at {self._at(-2)} agrees too"
@@ -130,7 +97,7 @@ class Approach:
             return "consistent", f"{agreed}, and {self._change(course, start)}."
         more = last.replications * (1.5 * course.z * error / slope) ** 2 if slope > error else 0
         return self._undecided(
-            f"But {self._change(course, start)}, which is no significant fall; {_or_longer(more)}"
+            f"But {self._change(course, start)}, which is no significant fall; {or_longer(more)}"
         )
 
     def _disagreeing(self) -> Ruling:
@@ -206,7 +173,7 @@ class Approach:
         lag, fall = course.lag(start)[0], -course.excess(start, 1)
         seen = lag if fall > course.z else max(lag, fall)
         more = self.cells[-1].replications * (1.5 * course.z / seen) ** 2 if seen > 0.1 else 0
-        return f"{change}, which cannot tell an approach from a stall; {_or_longer(more)}"
+        return f"{change}, which cannot tell an approach from a stall; {or_longer(more)}"
 
     def _stall(self, course: Course, start: int) -> str:
         before, last = course.gaps[start], course.gaps[-1]
@@ -216,8 +183,8 @@ class Approach:
         doubt = 2 * math.hypot(last.error, ratio * before.error) / (before.size or last.size)
         return (
             f"from {self._at(start)} to {self._at(-1)} it fell by at most "
-            f"{_percent(max(1 - ratio + doubt, 0))}, and the slowest rate allowed for gives "
-            f"{_percent(1 - course.allowed(start))}"
+            f"{percent(max(1 - ratio + doubt, 0))}, and the slowest rate allowed for gives "
+            f"{percent(1 - course.allowed(start))}"
         )
 
     def _change(self, course: Course, start: int) -> str:
@@ -244,54 +211,3 @@ class Approach:
     @staticmethod
     def _undecided(rest: str) -> Ruling:
         return "undecided", rest
-
-
-def _failure(cells: Sequence[Measurement]) -> str:
-    failed = sum(cell.failed for cell in cells)
-    if not failed:
-        return ""
-    total = failed + sum(cell.replications for cell in cells)
-    return (
-        f"Of {total:,} replications, {failed:,} failed or gave no finite value; mend the cause, or "
-        "leave those cells out with 'where'."
-    )
-
-
-def _distance(found: Measurement, finding: Finding) -> str:
-    """The sentences on one cell, less their first word, "the"."""
-    text, room = f"distance is {found.distance:.3g}", []
-    if finding == "unresolved":
-        return f"{text}. {found.obstacle}"
-    if found.tolerance:
-        room.append(f"the tolerance of {found.tolerance:.3g}")
-    if found.allowance:
-        cause = "outliers" if "spectrum" in found.method else "the simulated law"
-        room.append(f"an allowance of {found.allowance:.2g} for {cause}")
-    if found.method == "exact":
-        side = "within" if finding == "agrees" else "above"
-        text += f", {side} {' plus '.join(room)}" if room else ""
-        return f"{text}; the value is not random."
-    if math.isfinite(found.noise_floor):
-        room.append(f"the noise floor of {found.noise_floor:.2g}")
-    limits = " plus ".join(room)
-    if finding == "disagrees":
-        p = f"p = {found.p_value:.2g}" if found.p_value > 1e-15 else "p < 1e-15"
-        return f"{text}, above {limits} ({p})." if room else f"{text} ({p})."
-    if found.distance > found.tolerance + found.allowance + found.noise_floor:
-        text += f", not significantly above {limits} (p = {found.p_value:.2g})"
-    elif room:
-        text += f", within {limits}"
-    return f"{text}; the true distance is at most {found.upper:.3g} (95% confidence)."
-
-
-def _or_longer(replications: float) -> str:
-    more = f"about {rounded_up(replications)} replications, or " if replications else ""
-    return f"{more}a longer sweep{',' if more else ''} would decide it."
-
-
-def _lower(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]
-
-
-def _percent(part: float) -> str:
-    return f"{100 * part:.2g}%" if part < 0.99 else f"{100 * part:.6g}%"

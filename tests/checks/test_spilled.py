@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdlss_sim import checks
-from hdlss_sim.checks import estimates, kolmogorov, spectra, spilled, tails
-from hdlss_sim.checks.judging import summaries, values
+from hdlss_sim.checks import estimates, kolmogorov, spectra, tails
+from hdlss_sim.checks.judging import spilled, summaries, values
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)

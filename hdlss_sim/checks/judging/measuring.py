@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from hdlss_sim.checks import gaps
@@ -103,7 +104,8 @@ def _measured(
         values.sort()
         found = measure_median(values, target, *sizes)
     else:
-        found = measure_mean(values, check.kind, target, *sizes, outcomes)
+        bounds = partial(structure.bounds, sample.cell.parameters)
+        found = measure_mean(values, check.kind, target, *sizes, outcomes, bounds)
     if structure.constant and not found.simulated:
         found, gap = _exactly(found, check), gap and gap._replace(error=ROUNDING * gap.size)
     if sample.failed or inexact:

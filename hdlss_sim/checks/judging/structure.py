@@ -2,6 +2,8 @@
 
 import ast
 import itertools
+import math
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -18,7 +20,11 @@ from hdlss_sim.statistics import STATISTICS
 
 _CONSTANT = {name for name, statistic in STATISTICS.items() if statistic.need is Need.NOTHING}
 _SPECTRA = {"spectrum", "eigenvalues", "singular_values", "roots"}
+_FRACTIONS = re.compile(
+    r"(cos|sin)_\w+|\w+_pvalue|(smallest_)?root|error_rate|score_correlation|cdf|sf"
+)
 _MOST_TESTS = 8
+_MOST_FRACTIONS = 3
 
 
 class Structure:
@@ -31,6 +37,8 @@ class Structure:
         spectral = _SPECTRA & {*map(call_name, outside_calls(tree))} - self._own.keys()
         kind = experiment.model["kind"]
         self._model = MODELS.get(kind) if spectral and isinstance(kind, str) else None
+        self._fractions: dict[str, str] = {}
+        self._of_fractions = rewritten(tree, self._as_a_fraction)
         self._tests: list[str] = []
         self._outer = rewritten(tree, self._as_a_name)
         self._finite = (
@@ -51,6 +59,26 @@ class Structure:
             return []
         return sorted(set(values[np.isfinite(values)].tolist()))
 
+    def bounds(self, parameters: Values) -> tuple[float, float]:
+        """The range of a formula of cosines, p-values and the like; infinite for any other."""
+        tree, names = self._of_fractions, [*self._fractions.values()]
+        if not 0 < len(names) <= _MOST_FRACTIONS or self._is_random(tree):
+            return -math.inf, math.inf
+        for node in ast.walk(tree):
+            match node:
+                case (
+                    ast.BinOp(op=ast.Div(), right=part)
+                    | ast.BinOp(
+                        op=ast.Pow(), left=part, right=ast.UnaryOp() | ast.Name() | ast.BinOp()
+                    )
+                ) if names_in(part) & {*names}:
+                    return -math.inf, math.inf  # a pole could lie between the points tried
+        grid = np.array([*itertools.product(np.linspace(0, 1, 9), repeat=len(names))]).T
+        values = evaluate(tree, {**parameters, **dict(zip(names, grid, strict=True))})
+        if not np.ndim(values) or np.isnan(values).any():
+            return -math.inf, math.inf
+        return float(values.min()), float(values.max())
+
     def signals(self, cell: Cell) -> int:
         """For the spectrum of a built-in model, its number of signal columns; otherwise 0."""
         if self._model is None:
@@ -62,6 +90,13 @@ class Structure:
         return any(name in self._records for name in names_in(tree)) or any(
             name in self._own or name not in _CONSTANT for name in statistics
         )
+
+    def _as_a_fraction(self, node: Any) -> ast.expr | None:
+        """A new name in place of a random call that lies between 0 and 1."""
+        name = call_name(node) if isinstance(node, ast.Call) else ""
+        if not _FRACTIONS.fullmatch(name) or name in self._own or not self._is_random(node):
+            return None
+        return ast.Name(self._fractions.setdefault(ast.unparse(node), f"_{len(self._fractions)}"))
 
     def _as_a_name(self, node: Any) -> ast.expr | None:
         """A new name in place of a random comparison."""

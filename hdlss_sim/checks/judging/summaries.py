@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hdlss_sim.checks.estimates import Estimate, estimate, moments, quantiles
+from hdlss_sim.checks.judging.structure import Structure
 from hdlss_sim.checks.judging.values import SLAB, CellValues, cell_values, experiment_of, vectors_in
 from hdlss_sim.checks.tails import caps, far_out
 from hdlss_sim.errors import InputError
@@ -39,13 +41,17 @@ def estimates(
     probability: float | None = None,
 ) -> list[Estimate]:
     """`estimate` of a formula in each cell. `target` is a formula of parameters."""
-    found = []
+    found, structure = [], None
     for sample in cell_values(data, value, cells):
         if sample.vector:
             raise InputError(f"'{value}' is a vector; record one entry, as in eigenvalue(1)")
         truth = None if target is None else number(target, sample.cell.parameters)
         options: dict[str, Any] = {"target": truth, "level": level, "probability": probability}
-        found.append(estimate(sample.values, summary, failed=sample.failed, **options))
+        it = estimate(sample.values, summary, failed=sample.failed, **options)
+        if it.heavy_tails and "experiment" in data.attrs:
+            structure = structure or Structure(value, experiment_of(data), vectors_in(data))
+            it = replace(it, heavy_tails=_unbounded(structure, sample.cell))
+        found.append(it)
     return found
 
 
@@ -70,13 +76,17 @@ def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFram
     >>> summarise(data)["heavy_tails"].tolist()
     [False, True]
     """
-    cells = experiment_of(data, experiment).design.cells
+    experiment = experiment_of(data, experiment)
+    cells = experiment.design.cells
     records = list(vectors_in(data))
     numbers = np.empty((len(cells), len(records), 3 + len(_COLUMNS)))
     for column, record in enumerate(records):
         numbers[:, column] = np.concatenate(
             list(_described(cell_values(data, record, cells, spill=True)))
         )
+        structure = Structure(record, experiment, records)
+        for row in np.flatnonzero(numbers[:, column, -1] == 1):
+            numbers[row, column, -1] = _unbounded(structure, cells[row])
     counts, rest, heavy = np.hsplit(numbers.reshape(-1, numbers.shape[-1]), [2, -1])
     columns = {
         "record": records * len(cells),
@@ -98,6 +108,11 @@ def cell_table(
         for name in (cells[0].swept if cells else ())
     }
     return pd.DataFrame({**before, **swept, **after})
+
+
+def _unbounded(structure: Structure, cell: Cell) -> bool:
+    """A bounded value has a finite variance, however its tail looks."""
+    return not np.isfinite(structure.bounds(cell.parameters)).all()
 
 
 def _described(samples: Iterable[CellValues]) -> Iterator[np.ndarray]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hdlss_sim.checks.spilled import empty
+from hdlss_sim.checks.judging.spilled import empty
 from hdlss_sim.errors import InputError, suggestion
 from hdlss_sim.experiment.loading import Source, load_experiment
 from hdlss_sim.experiment.schema import Experiment

@@ -1,0 +1,97 @@
+"""The rule, and what was found in a cell, in sentences."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from hdlss_sim.checks.measurement import Finding, Measurement, rounded_up
+from hdlss_sim.experiment.check_schema import Check
+
+
+def rule_paragraph(checks: Iterable[Check]) -> str:
+    """The rule by which these checks are judged, in words for the methods of a paper.
+
+    Args:
+        checks: those of an experiment. The rule for limits is stated only if one is a limit.
+
+    Returns:
+        One paragraph of plain text; empty if there are no checks.
+
+    >>> rule_paragraph([Check(value="x", mean="1")])[:43]
+    'Each claim was tested at level 0.001, share'
+    """
+    checks = list(checks)
+    if not checks:
+        return ""
+    levels = " or ".join(f"{level:g}" for level in sorted({check.level for check in checks}))
+    text = (
+        f"Each claim was tested at level {levels}, shared equally among its cells. A cell "
+        "disagrees if its distance from the claim is significantly above the tolerance, and agrees "
+        "if it is not and the sample was large enough to show a departure. A claim about fixed "
+        "sizes is rejected if any cell disagrees, and consistent if all agree."
+    )
+    if limits := [check for check in checks if check.as_]:
+        rates = {it.slowest or f"1 / sqrt(log({it.as_}))" for it in limits}
+        text += (
+            " A limit is consistent if the two largest sizes agree and the gap to the limit has "
+            "not stalled; convergence to a constant must also be seen to go on. It is rejected if "
+            "the two largest sizes disagree and the gap has stalled: it closed significantly more "
+            f"slowly than {' or '.join(sorted(rates))}, and any fall in it was dying away."
+        )
+        if any(check.slowest is None for check in limits):
+            text += " A range of sizes under a hundredfold is given further room for a hump."
+    bound = ", if it converges at least that fast," if limits else ""
+    return text + (
+        f" All else is undecided. So a true claim{bound} is rejected with a chance of at most the "
+        "level."
+    )
+
+
+def failures(cells: Sequence[Measurement]) -> str:
+    failed = sum(cell.failed for cell in cells)
+    if not failed:
+        return ""
+    total = failed + sum(cell.replications for cell in cells)
+    return (
+        f"Of {total:,} replications, {failed:,} failed or gave no finite value; mend the cause, or "
+        "leave those cells out with 'where'."
+    )
+
+
+def distance_found(found: Measurement, finding: Finding) -> str:
+    """The sentences on one cell, less their first word, "the"."""
+    text, room = f"distance is {found.distance:.3g}", []
+    if finding == "unresolved":
+        return f"{text}. {found.obstacle}"
+    if found.tolerance:
+        room.append(f"the tolerance of {found.tolerance:.3g}")
+    if found.allowance:
+        cause = "outliers" if "spectrum" in found.method else "the simulated law"
+        room.append(f"an allowance of {found.allowance:.2g} for {cause}")
+    if found.method == "exact":
+        side = "within" if finding == "agrees" else "above"
+        text += f", {side} {' plus '.join(room)}" if room else ""
+        return f"{text}; the value is not random."
+    if math.isfinite(found.noise_floor):
+        room.append(f"the noise floor of {found.noise_floor:.2g}")
+    limits = " plus ".join(room)
+    if finding == "disagrees":
+        p = f"p = {found.p_value:.2g}" if found.p_value > 1e-15 else "p < 1e-15"
+        return f"{text}, above {limits} ({p})." if room else f"{text} ({p})."
+    if found.distance > found.tolerance + found.allowance + found.noise_floor:
+        text += f", not significantly above {limits} (p = {found.p_value:.2g})"
+    elif room:
+        text += f", within {limits}"
+    return f"{text}; the true distance is at most {found.upper:.3g} (95% confidence)."
+
+
+def or_longer(replications: float) -> str:
+    more = f"about {rounded_up(replications)} replications, or " if replications else ""
+    return f"{more}a longer sweep{',' if more else ''} would decide it."
+
+
+def uncapitalised(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
+
+
+def percent(part: float) -> str:
+    return f"{100 * part:.2g}%" if part < 0.99 else f"{100 * part:.6g}%"
