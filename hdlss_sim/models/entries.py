@@ -71,7 +71,10 @@ class Entries:
         from hdlss_sim.kernels.draws import fill_normal, fill_student
 
         if self.formula:
-            return (self.formula.draw(rng, (count,)) - self.mean) / self.deviation
+            out = np.asarray(self.formula.draw(rng, (count,)), float)
+            out -= self.mean
+            out *= 1 / self.deviation
+            return out
         out = np.empty(count)
         if self.law == "gaussian":
             fill_normal(rng, out)

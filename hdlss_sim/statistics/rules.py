@@ -17,8 +17,8 @@ Linear = tuple[np.ndarray, np.ndarray]
 # From x (replications, n, columns) and y (replications, n).
 Fit = Callable[[np.ndarray, np.ndarray], Linear]
 
-# Normal equations lose a digit for each power of ten between the columns' squared lengths.
-_SPREAD = 1e4
+# Normal equations lose as many digits as a pivot is smaller than its diagonal entry.
+_LEAST_PIVOT = 1e-5
 
 
 def linear_rule(layout: Layout, method: object, options: dict[str, Any]) -> Fit:
@@ -82,41 +82,30 @@ def _continuum(layout: Layout, alpha: float, n_components: float = 1) -> Fit:
         fit = fit_pls(x, y, count) if alpha == 0.5 else None
         return (fit or fit_continuum(span_of(x, center=False), y, alpha, count)).coefficients
 
-    return _with_intercept(layout, lambda xs, ys: np.array([*map(slopes, xs, ys)]))
+    return _with_intercept(layout, slopes)
 
 
 def _ridge(layout: Layout, penalty: float = 0) -> Fit:
     """Minimises |y - X w|^2 / n + penalty |w|^2; at 0, the least-squares fit of least norm."""
+    from scipy.linalg.lapack import dposv
+
     from hdlss_sim.methods.span import span_of
 
     if not 0 <= penalty < np.inf:
         raise InputError(f"penalty must be 0 or more, not {penalty:g}")
-    shift, discrete = layout.n * penalty, layout.require_population().rows.entries.discrete
+    shift = layout.n * penalty
 
-    def carefully(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        wide = x.shape[1] > len(x)
+        gram = x @ x.T if wide else x.T @ x
+        gram.flat[:: len(gram) + 1] = diagonal = gram.diagonal() + shift
+        factor, solution, failed = dposv(gram.T, y if wide else y @ x, lower=1, overwrite_a=1)
+        if not failed and (factor.diagonal() ** 2 > _LEAST_PIVOT * diagonal).all():
+            return solution @ x if wide else solution
         span = span_of(x, center=False)
         return span.expand(y @ span.left / (span.singular + shift / span.singular))
 
-    def slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        lengths = np.sort(np.einsum("rij,rij->rj", x, x))[:, ::-1]
-        # Bartlett's last columns are short by chance alone, so the middle one is the measure.
-        hard = discrete | (lengths[:, 0] > _SPREAD * lengths[:, min(x.shape[1:]) // 2])
-        weights = np.empty((len(x), x.shape[2]))
-        for i in np.flatnonzero(hard):
-            weights[i] = carefully(x[i], y[i])
-        easy = ~hard if hard.any() else slice(None)
-        weights[easy] = _by_normal_equations(x[easy], y[easy], shift)
-        return weights
-
     return _with_intercept(layout, slopes)
-
-
-def _by_normal_equations(x: np.ndarray, y: np.ndarray, shift: float) -> np.ndarray:
-    wide = x.shape[2] > x.shape[1]
-    gram = x @ x.mT if wide else x.mT @ x
-    np.einsum("rii->ri", gram)[:] += shift
-    solution = np.linalg.solve(gram, (y if wide else times(x.mT, y))[:, :, None])[:, :, 0]
-    return times(x.mT, solution) if wide else solution
 
 
 def _with_intercept(layout: Layout, slopes: Callable[..., np.ndarray]) -> Fit:
@@ -124,8 +113,8 @@ def _with_intercept(layout: Layout, slopes: Callable[..., np.ndarray]) -> Fit:
 
     def fit(x: np.ndarray, y: np.ndarray) -> Linear:
         if not layout.center:
-            return slopes(x, y), np.zeros(len(x))
-        weights = slopes(reflect(x)[:, :-1], reflect(y[:, :, None])[:, :-1, 0])
+            return np.array([*map(slopes, x, y)]), np.zeros(len(x))
+        weights = np.array([*map(slopes, reflect(x)[:, :-1], reflect(y[:, :, None])[:, :-1, 0])])
         return weights, np.mean(y - times(x, weights), axis=1)
 
     return fit

@@ -86,6 +86,17 @@ def test_ridgeless_risk_has_its_exact_mean_at_any_dimension():
         assert abs(risks.mean() - mean) < 5 * risks.std() / count**0.5
 
 
+@pytest.mark.parametrize(
+    "model",
+    [regression([1, 2], spikes=[1e12]), regression([1, 2], n=4, d=3, entries="signs")],
+)
+def test_ridgeless_fit_where_normal_equations_would_fail(model):
+    cell = simulation(model, ["prediction_risk('ridge')"], sampler="full")
+    (draw,) = cell.drawer.draws(generator(0, 0), slice(0, 20))
+    expected = literal.statistics(model, *draw.full)["prediction_risk"]("ridge")
+    np.testing.assert_allclose(values(cell, 20)[0], expected, rtol=1e-6)
+
+
 def test_an_estimator_that_draws_random_numbers_is_reproducible():
     first, again = (found(two_class(separation=3), ["error_rate(trees)"], 2, trees) for _ in "12")
     np.testing.assert_array_equal(first, again)
