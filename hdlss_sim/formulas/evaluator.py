@@ -210,7 +210,7 @@ class Evaluator:
         if self.call is None:
             raise InputError(
                 f"{name}() is not a function that can be used here (statistics belong in [record], "
-                f"and laws in a law or in cdf). {call_hint(name, built_in_names())}"
+                f"and laws in a check's law or let, or in cdf). {call_hint(name, built_in_names())}"
             )
         return self.call(node)
 

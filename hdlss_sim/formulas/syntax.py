@@ -26,7 +26,7 @@ _MENDS: dict[type, str] = {
     ast.BitXor: "write ** for a power, not ^",
     ast.BitAnd: "write 'and', not &",
     ast.BitOr: "write 'or', not |",
-    ast.Tuple: "a comma only separates arguments; write decimals with a point, as in 0.5",
+    ast.Tuple: "a comma only separates arguments; write 1000, and decimals with a point, as in 0.5",
     ast.Attribute: "a dot after a name (attribute access) is not allowed; write sqrt, not np.sqrt",
     ast.Slice: "take one entry, as in v[2], or leave out the largest, as in eigenvalues(skip=2)",
     ast.FloorDiv: "write floor(a / b), not //",

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from hdlss_sim import InputError, checks, laws
 from hdlss_sim.experiment.simulated_laws import law_draws, law_error
 from hdlss_sim.simulation.preparation import prepare
 from hdlss_sim.simulation.undefined import notes
+from hdlss_sim.statistics import STATISTICS
 
 FILE = """
 seed = 3
@@ -157,3 +159,51 @@ def test_refusals_come_before_the_run(record, more, message):
     source = study({"r": record}, sweep={"k": [1, 2]}, **more)
     with pytest.raises(InputError, match=message):
         prepare(hdlss_sim.load_experiment(source))
+
+
+def cells(record, **tables):
+    return prepare(hdlss_sim.load_experiment(study(record, **tables)))
+
+
+def test_a_comparison_does_not_hide_a_statistic_that_is_infinite(monkeypatch):
+    infinite = replace(STATISTICS["trace"], function=lambda layout: lambda draw: np.inf)
+    monkeypatch.setitem(STATISTICS, "trace", infinite)
+    (cell,) = cells({"r": "trace() > 1"})
+    assert cell.compute(np.random.default_rng(0), 0, 3)["r"].failed.all()
+
+
+def test_a_constant_outside_its_domain_leaves_out_just_those_cells():
+    found = cells({"r": "trace() / wishart_scale(k, d)"}, sweep={"k": [-1, 5]})
+    assert [[*it.undefined] for it in found] == [["r"], []]
+
+
+def test_a_sampler_is_insisted_on_by_name():
+    record = {"r": "eigenvalue(1)"}
+    for name in ("full", "streamed", "bartlett", "bidiagonal"):
+        assert cells(record, sampler=name)[0].sampler == name
+    with pytest.raises(InputError, match=r"sampler: .*'bartlett'"):
+        cells(record, sampler="bartlet")
+    with pytest.raises(InputError, match="sampler: the bidiagonal sampler"):
+        cells({"r": "mean(distances())"}, sampler="bidiagonal")
+
+
+def test_a_later_revision_of_a_sampler_or_statistic_has_other_keys(monkeypatch):
+    (first,) = cells({"r": "trace()"})
+    monkeypatch.setitem(STATISTICS, "trace", replace(STATISTICS["trace"], revised=lambda _: True))
+    (second,) = cells({"r": "trace()"})
+    monkeypatch.setattr(type(first.drawer), "revision", 2)
+    (third,) = cells({"r": "trace()"})
+    assert first.stream_key == second.stream_key != third.stream_key
+    assert first.record_keys != second.record_keys
+
+
+def test_the_code_of_a_method_is_in_the_key_of_its_record_alone():
+    from sklearn.linear_model import Ridge
+
+    model = {"kind": "regression", "n": 8, "d": 20, "coefficients": [1]}
+    record = {"bare": "prediction_risk(mine)", "quoted": "prediction_risk('mine')", "t": "trace()"}
+    one, two = (
+        cells(record, model=model, functions={"mine": method})[0].record_keys
+        for method in (lambda: Ridge(1.0), lambda: Ridge(2.0))
+    )
+    assert [one[name] == two[name] for name in record] == [False, False, True]
