@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -37,6 +37,9 @@ class Autoregression:
         return np.sqrt(self._eigenvalues(self._leading_angles))
 
     def axes(self, start: int, stop: int) -> np.ndarray:
+        return _basis(self)[start:stop] if self.signals == self.d else self._axes(start, stop)
+
+    def _axes(self, start: int, stop: int) -> np.ndarray:
         theta, i = self._leading_angles, np.arange(start + 1, stop + 1)[:, None]
         parity = (-1.0) ** np.arange(self.signals)
         norm = np.sqrt((self.d + parity * np.sin(self.d * theta) / np.sin(theta)) / 2)
@@ -88,3 +91,9 @@ class Autoregression:
     def _eigenvalues(self, theta: np.ndarray) -> np.ndarray:
         r = abs(self.rho)
         return (1 - r * r) / ((1 - r) ** 2 + 4 * r * np.sin(theta / 2) ** 2)
+
+
+@lru_cache(maxsize=1)
+def _basis(process: Autoregression) -> np.ndarray:
+    """All d eigenvectors, which cost far more to compute than a replication does to draw."""
+    return process._axes(0, process.d)

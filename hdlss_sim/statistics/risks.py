@@ -122,7 +122,7 @@ def prediction_risk(
     population = layout.require_population()
     if population.target is None or population.y is None:
         raise InputError('this needs a response; use kind "regression"')
-    population.eigenvalue(1)  # refuses rows that have no variance
+    _ = population.rows.variance  # refuses rows that have none
     *explained, error_sd = population.y.factor[0]
     least = np.sqrt(population.x.least_variance(layout.n)) * np.linalg.norm(population.target)
     if np.linalg.norm(explained) > 1e9 * max(error_sd, least):

@@ -6,6 +6,7 @@ from scipy import stats
 
 from hdlss_sim import methods
 from hdlss_sim.methods.discrimination import dwd_direction
+from hdlss_sim.statistics import STATISTICS
 from tests.simulation.simulate import generator, simulation, values
 
 LEVEL, COUNT = 1e-5, 600
@@ -39,6 +40,19 @@ def test_continuum_meets_maximum_covariance_and_pca(d):
     records = ["cos_continuum(0.5)", "cos_u(1)", "cos_continuum(1)", "cos_pc(1)"]
     pls, cross, pcr, pca = values(simulation(model, records), 30)
     np.testing.assert_allclose([pls, pcr], [cross, pca], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("record", "same", "changed"),
+    [
+        ("cos_dwd", dict(kind="two_class", separation=2), {"positives": 2}),
+        ("population_trace", dict(kind="covariance"), {"row_scale": "chi2(3)"}),
+    ],
+)
+def test_values_that_differ_from_the_first_release_have_a_new_revision(record, same, changed):
+    models = [dict(n=6, d=9, **same, **more) for more in ({}, changed)]
+    layouts = [simulation(model, [f"{record}()"]).drawer.population.layout for model in models]
+    assert [STATISTICS[record].revision(layout) for layout in layouts] == [1, 2]
 
 
 def test_sparse_pca_by_its_definition():

@@ -6,12 +6,26 @@ level 1e-7, so a correct product fails with another seed less than once in a tho
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from hdlss_sim.models import MODELS
 from hdlss_sim.statistics import STATISTICS, directions, pvalues
 from tests.simulation import literal
-from tests.simulation.cases import CASES, LATER, ROOTS, VALUES, covariance, jacobi, spiked
+from tests.simulation.cases import (
+    CASES,
+    ERRORS,
+    LATER,
+    RISKS,
+    ROOTS,
+    VALUES,
+    covariance,
+    jacobi,
+    regression,
+    spiked,
+    two_class,
+)
 from tests.simulation.simulate import block, generator, simulation, values
 
 LEVEL, COUNT = 1e-7, 3000
@@ -68,9 +82,31 @@ def test_full_sampler_draws_the_literal_data(sampler, model, records):
 
     def features(data):
         ends = data[..., :1] * data[..., -1:].conj()
-        return [(data**power).real.sum(axis=1) for power in (3, 4)] + [ends.real.sum(axis=1)]
+        squares = data * data
+        return [part.real.sum(axis=1) for part in (squares * data, squares * squares, ends)]
 
     assert smallest_p(features(ours), features(theirs)) > LEVEL
+
+
+COVARIANCES = [{}, {"spectrum": 3}, {"spikes": [5]}, {"spikes": [0.5], "spectrum": "1 / j"}]
+COVARIANCES += [{"steps": [[4, 1]]}, {"equicorrelation": -0.05}, {"autocorrelation": -0.7}]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.sampled_from([regression, two_class]),
+    st.integers(2, 6),
+    st.integers(1, 9),
+    st.sampled_from([[0], [-2], 0, -1.5, "j - 2", "1 * (j == d)"]),
+    st.sampled_from(COVARIANCES),
+    st.booleans(),
+)
+def test_supervised_models_of_any_shape(kind, n, d, vector, keys, center):
+    name, record = ("coefficients", RISKS[1]) if kind is regression else ("shift", ERRORS[-1])
+    model = kind(n=n, d=d, center=center, **{name: vector}, **keys)
+    cell = simulation(model, [record], sampler="full")
+    (draw,) = cell.drawer.draws(generator(0, 0), slice(0, 5))
+    np.testing.assert_allclose(values(cell, 5), by_definition(model, [record], *draw.full), 1e-8)
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,10 @@ def regression(rows: Rows, coefficients: PerColumn, error_sd: float = 1, **keys:
     if error_sd < 0:
         raise InputError(f"error_sd must not be negative, not {error_sd:g}")
     x, b = _with_direction(rows, keys, "coefficients", coefficients)
-    y = Side(np.append(b @ x.factor, error_sd)[None], Levels.flat(0))
-    return Population(rows, replace(x, factor=np.pad(x.factor, ((0, 0), (0, 1)))), y, target=b)
+    deviations, factor = np.diagonal(x.factor), np.zeros((x.signals, x.signals + 1))
+    np.fill_diagonal(factor, deviations)  # the last latent is the error
+    y = Side(np.append(b * deviations, error_sd)[None], Levels.flat(0))
+    return Population(rows, replace(x, factor=factor), y, target=b)
 
 
 def two_class(
