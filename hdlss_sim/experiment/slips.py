@@ -19,7 +19,10 @@ _MENDS = (
     (r"^\s*(---|[\w-]+:(\s|$))", "this looks like YAML; experiment files are TOML: key = value"),
     (r"^\s*\{", "this looks like JSON; experiment files are TOML: key = value"),
     (r"^\s*```", "remove the Markdown fence (```) that was copied with the text"),
-    (r"[^\S \t\r]|[\u200b-\u200d\u2060\ufeff]", "there is a non-breaking or other special space"),
+    (
+        r"[^\S \t\r]|[\u200b-\u200d\u2060\ufeff]",
+        "there is a non-breaking or other special space; type an ordinary one",
+    ),
     (r"[“”‘’„«»]", 'use straight quotation marks ("), not curly ones'),
     (r"[−–—‐‑]", "there is a typographic minus or dash; type the keyboard's minus (-)"),
     (r"[＝，：；（）［］｛｝]", "there is a full-width sign; type it on an English keyboard"),

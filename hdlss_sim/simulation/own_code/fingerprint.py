@@ -3,6 +3,7 @@
 import dis
 import hashlib
 import math
+import random
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,7 +23,8 @@ from hdlss_sim.simulation.own_code.ownership import is_users, library_mark, sour
 # The files that a function names are taken for its inputs, unless it has one of these words.
 _WRITING = ("write", "save", "dump", "touch", "unlink", "to_csv", "to_parquet", "to_netcdf")
 _WRITING_MODES = {"w", "wb", "w+", "a", "ab", "a+", "x", "xb"}
-_RANDOM = {"random", "default_rng", "RandomState", "choice", "shuffle", "qmc"}
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_GLOBAL_GENERATORS = [it.random.__self__ for it in (np.random, random)]  # type: ignore[attr-defined]
 
 
 class Survey:
@@ -69,7 +71,7 @@ class Survey:
                 seen[key] = len(seen), value
             if isinstance(value, FunctionType):
                 names = _names(value.__code__)
-            self.random |= isinstance(value, np.random.Generator | np.random.RandomState)
+            self.random |= isinstance(value, _GENERATORS) and value is not _GLOBAL_GENERATORS[0]
             contents = self._contents(value, names)
             yield f"{type(value).__name__} {len(contents)}"
             pending += [(part, names) for part in contents]
@@ -112,8 +114,8 @@ class Survey:
                 return [home, value.__qualname__, self._library_mark(home)]
         if _is_own(type(value).__module__) and hasattr(value, "__dict__"):
             return [type(value), vars(value)]
-        if value is np.random.random.__self__:  # type: ignore[attr-defined]
-            return []  # NumPy's global generator, which each of SciPy's laws holds
+        if any(value is it for it in _GLOBAL_GENERATORS):  # each of SciPy's laws holds NumPy's
+            return []
         try:
             recipe = value.__reduce_ex__(4)
             return [[*part] if isinstance(part, Iterator) else part for part in recipe]
@@ -137,7 +139,7 @@ class Survey:
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # it has no value yet
                 used.append((name, cell.cell_contents))
-        self.random |= not _RANDOM.isdisjoint(names)
+        self.random |= "default_rng" in names or ("random" in names and "generator" not in names)
         texts = {*_constants(code)}
         if not texts & _WRITING_MODES and not any(name.startswith(_WRITING) for name in names):
             values = (*(value for _, value in used), *(function.__defaults__ or ()))

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from hdlss_sim.errors import InputError, located
 from hdlss_sim.experiment.schema import Experiment
@@ -13,6 +12,7 @@ from hdlss_sim.models import MODELS
 from hdlss_sim.simulation.own_code.loading import CodeLoader, UserCode
 from hdlss_sim.simulation.own_code.statistic import UserStatistic
 from hdlss_sim.simulation.own_code.trial import Shapes, try_statistic
+from hdlss_sim.simulation.records import Call
 from hdlss_sim.simulation.sources import BuiltInSource, Source, UserSource, one_draw
 
 
@@ -37,7 +37,7 @@ class OwnFunctions:
         return UserStatistic(self.codes[name]).declared.invariant
 
     def tried(
-        self, name: str, uses: Mapping[Any, list[Cell]], *, reduced: bool
+        self, name: str, uses: Mapping[Call, list[Cell]], *, reduced: bool
     ) -> tuple[UserStatistic, Shapes]:
         """The statistic and the shapes of its results. `uses` has the cells of each call of it."""
         function = UserStatistic(self.codes[name])

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, Protocol
+from itertools import cycle, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from hdlss_sim.models.population import Layout
 from hdlss_sim.simulation.own_code.distortions import distorted, louder, widened
 from hdlss_sim.simulation.own_code.statistic import Parts, UserStatistic
 from hdlss_sim.simulation.own_code.watching import describe
+from hdlss_sim.simulation.records import Call
 from hdlss_sim.simulation.rounding.nudging import nudged_data
 from hdlss_sim.simulation.sources import Source, spread
 
@@ -24,24 +26,22 @@ Result = Parts | BaseException
 _DRAWS = 3
 _MOST_CALLS = 50
 _NOISE_TO_SIGNAL = (1, 30)
-# A value may stay the same on so many distorted draws; on the most, only if they are quick.
-_FEWEST_SEARCHES, _SEARCHES, _MOST_SEARCHES = 16, 64, 1000
-_SEARCH_SECONDS = 0.2
-_HALVINGS = 20
+_QUICK_SECONDS = 0.002
 
 
-class Use(Protocol):
-    """A call of the function in a record."""
+class _Effort(NamedTuple):
+    """How many steps of a value are tried, and how many calls may find and then narrow each."""
 
-    @property
-    def args(self) -> tuple[Any, ...]: ...
+    steps: int
+    searches: int
+    halvings: int
 
-    @property
-    def kwargs(self) -> tuple[tuple[str, Any], ...]: ...
+
+_FOR_QUICK, _FOR_SLOW = _Effort(4, 400, 24), _Effort(1, 48, 10)
 
 
 def try_statistic(
-    function: UserStatistic, source: Source, uses: Mapping[Any, list[Cell]], *, reduced: bool
+    function: UserStatistic, source: Source, uses: Mapping[Call, list[Cell]], *, reduced: bool
 ) -> Shapes:
     """Try the function with each set of arguments that it is used with, in that call's cells."""
     found: Shapes | None = None
@@ -74,9 +74,11 @@ class _Trial:
     """Of one call. `shapes` is None until it has worked, and exceptions are added to `errors`."""
 
     layout: Layout
+    random: bool  # whether it seems to draw random numbers of its own
+    fastest = np.inf  # of its calls, in seconds
 
     def __init__(
-        self, function: UserStatistic, use: Use, reduced: bool, errors: list[BaseException]
+        self, function: UserStatistic, use: Call, reduced: bool, errors: list[BaseException]
     ) -> None:
         self.function, self.use, self.reduced, self.errors = function, use, reduced, errors
         self.shapes: Shapes | None = None
@@ -121,10 +123,11 @@ class _Trial:
             for ratio in _NOISE_TO_SIGNAL if self.reduced and not tried else ():
                 self._require_turnable(louder(draw, ratio), draw)
             tried.append((draw, whole))
-            random = self.function.code.random or _global_state() != before
-            if not (self.reduced or self.function.declared.batched or random):
+            self.random = self.function.code.random or _global_state() != before
+            if not (self.reduced or self.function.declared.batched or self.random):
                 return True
         if tried:
+            self.layout = tried[-1][0].layout
             self._require_independent(tried[-1][0].full or (), tried[0][0].full or (), False)
             self._try_steps(tried)
         return bool(tried)
@@ -134,17 +137,27 @@ class _Trial:
         for name in tried[0][1].keys() - self.proved:
             values = [parts[name] for _, parts in tried if name in parts]
             repeats = len({value.tobytes() for value in values}) < len(values)
-            if repeats or all(_is_whole(value) for value in values):
-                draw, ends = self._step(name, [draw for draw, _ in tried])
-                if not ends:
-                    self.unproved[name] = values[0]
-                    continue
-                for sides in ends:
-                    self._try_at(sides, draw)
-            self.proved.add(name)
-            self.unproved.pop(name, None)
+            stepped = repeats or all(map(_is_whole, values))
+            if stepped and not self._try_steps_of(name, [draw for draw, _ in tried]):
+                self.unproved[name] = values[0]
+            else:
+                self.proved.add(name)
+                self.unproved.pop(name, None)
 
-    def _step(self, name: str, draws: list[Draw]) -> tuple[Draw, list[Matrices]]:
+    def _try_steps_of(self, name: str, draws: list[Draw]) -> bool:
+        """Whether this part of the result has changed at all."""
+        effort = _FOR_QUICK if self.fastest < _QUICK_SECONDS else _FOR_SLOW
+        alike = [it for it in draws if _sizes(it.full or ()) == _sizes(draws[-1].full or ())]
+        rng = np.random.default_rng(0)
+        samples = (distorted(draw, rng, reduced=self.reduced) for draw in cycle(alike))
+        for step in range(effort.steps):
+            if not (ends := self._step(name, islice(samples, effort.searches), effort.halvings)):
+                return step > 0
+            for sides in ends:
+                self._try_at(sides, draws[-1])
+        return True
+
+    def _step(self, name: str, samples: Iterator[Matrices], halvings: int) -> list[Matrices]:
         """Two samples that are nearly equal, and on which this part of the result differs."""
 
         def value(sides: Matrices) -> bytes | None:
@@ -152,31 +165,27 @@ class _Trial:
             found = None if isinstance(result, BaseException) else result.get(name)
             return None if found is None else found.tobytes()
 
-        rng, draw = np.random.default_rng(0), draws[0]
-        alike = [it for it in draws if _sizes(it.full or ()) == _sizes(draw.full or ())]
-        self.layout, seen = draw.layout, {}
-        least, began = _SEARCHES if self.reduced else _FEWEST_SEARCHES, time.perf_counter()
-        for turn in range(_MOST_SEARCHES):
-            sides = distorted(alike[turn % len(alike)], rng, reduced=self.reduced)
+        seen = {}
+        for sides in samples:
             if (found := value(sides)) is not None:
                 seen[found] = sides
-            if len(seen) == 2 or (turn >= least and time.perf_counter() > began + _SEARCH_SECONDS):
+            if len(seen) == 2:
                 break
-        if len(seen) < 2:
-            return draw, []
+        else:
+            return []
         (at_low, low), (_, high) = seen.items()
-        for _ in range(_HALVINGS):
+        for _ in range(halvings):
             middle = tuple((a + b) / 2 for a, b in zip(low, high, strict=True))
             if (found := value(middle)) is None:
                 break
             low, high = (middle, high) if found == at_low else (low, middle)
-        return draw, [low, high]
+        return [low, high]
 
     def _try_at(self, sides: Matrices, draw: Draw) -> None:
         parts = self._result(sides, reduced=self.reduced)
         if isinstance(parts, BaseException):
             return
-        for _ in range(3 if self.function.code.random or not self.reduced else 1):
+        for _ in range(3 if self.random else 0):
             self._require_repeatable(sides, parts, reduced=self.reduced)
         other = draw.small if self.reduced else draw.full or ()
         self._require_independent(sides, other, self.reduced)
@@ -184,11 +193,13 @@ class _Trial:
             self._require_turnable(sides, draw)
 
     def _result(self, sides: Matrices, *, reduced: bool) -> Result:
+        args, kwargs, began = self.use.args, dict(self.use.kwargs), time.perf_counter()
         try:
-            args, kwargs = self.use.args, dict(self.use.kwargs)
-            return self.function.of(sides, self.layout, args, kwargs, reduced=reduced)
+            parts = self.function.of(sides, self.layout, args, kwargs, reduced=reduced)
         except FAILURES as error:
             return error
+        self.fastest = min(self.fastest, time.perf_counter() - began)
+        return parts
 
     def _require_repeatable(self, sides: Matrices, first: Parts, *, reduced: bool) -> None:
         if not _agree(first, self._result(sides, reduced=reduced)):

@@ -13,7 +13,7 @@ from hdlss_sim.simulation.cell import Simulation
 from hdlss_sim.simulation.rounding.cell_trial import CellTrial, Guarded
 from hdlss_sim.simulation.rounding.formulas import may_cancel
 
-INNER_CELLS_SECONDS = 0.4
+INNER_CELLS_SECONDS = 0.25
 _NEAR = 1e-3
 
 

@@ -1,0 +1,44 @@
+"""Results that release 0.1.0 made from forms that are now refused still open and report.
+
+Each file in fixtures/now_refused is what `hdlss run` 0.1.0 wrote for the text stored inside it.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray
+
+import hdlss_sim
+from hdlss_sim.errors import CONTROL
+from hdlss_sim.study.findings import report_again
+from hdlss_sim.study.terminal import show_findings
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "now_refused"
+
+
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("typed", "two numbers"),
+        ("rounding", "lost to rounding"),
+        ("positional", "loc and scale"),
+        ("no_variance", "no finite variance"),
+    ],
+)
+def test_a_form_that_is_now_refused_still_reports(tmp_path, capsys, name, refusal):
+    shutil.copy(FIXTURES / f"{name}.nc", tmp_path / "replications.nc")
+    written = xarray.load_dataset(FIXTURES / f"{name}.nc")
+    (tmp_path / "study.toml").write_text(written.attrs["experiment_text"])
+    with pytest.raises(hdlss_sim.InputError, match=refusal):
+        hdlss_sim.run(tmp_path / "study.toml")
+
+    show_findings(findings := report_again(tmp_path))
+    for variable in written.data_vars:
+        np.testing.assert_array_equal(findings.data[variable], written[variable])
+    assert not findings.written.problems
+    texts = [
+        path.read_text() for kind in ("html", "csv", "tex") for path in tmp_path.rglob(f"*.{kind}")
+    ]
+    assert not CONTROL.search("".join([*texts, capsys.readouterr().out]))
