@@ -30,6 +30,9 @@ def refuse_misspellings(experiment: Experiment, source: Source) -> None:
                 + suggestion(name, source.parameter_names)
             )
     swept = design.coordinates | design.cases
+    for name in experiment.let:
+        if words := {it for cell in design.cells if isinstance(it := cell.parameters[name], str)}:
+            swept[name] = sorted(words)
     for key, text in sorted(texts):
         for name, value in _compared_texts(text):
             if name in swept and value not in swept[name]:

@@ -125,6 +125,7 @@ BIG = "{ from = 1, to = 1e5, count = 1e5 }"
             "sweep.s.*no formula",
         ),
         ("[sweep]", "[sweep]\nentries = ['signs']\nwhere = 'entries != \"sign\"'", "never 'sign'"),
+        ("[record]", '[let]\nk = \'"a" if d > 300 else "b"\'\n[record]\nc = \'k == "A"\'', "never"),
         ("[record]", "[checks]\nvalue = 'top'\n[record]", r"\[checks.NAME\]"),
         ("[sweep]", "[sweep]\nmethod = [1]", "reserved"),
         ("[sweep]", "[sweep]\nn = [5]", "both"),
