@@ -89,10 +89,14 @@ class UserSource:
         self._signature = inspect.signature(code.function)
         self.parameter_names = [*self._signature.parameters][1:]
         self._centred: dict[tuple[int, ...], bool] = {}
-        found = ((cell, self._first_success(cell)) for cell in spread(cells))
-        self._probe = next(((cell, *drawn) for cell, drawn in found if drawn), None)
-        if self._probe:
-            self._require_random(spread(cells))
+        few = spread(cells)
+        self._probe = next(((cell, *it) for cell in few for it in self._successes(cell)), None)
+        if not any(map(self._may_vary, few)):
+            raise InputError(
+                f"model.kind: {code.name} gave the same data from different seeds, so its "
+                "replications would not be independent; draw from the generator that it is "
+                "given, and make or seed none of your own"
+            )
         for cell in cells if code.inputs.opened else ():  # it may read another file in each
             self.layout(cell)
 
@@ -107,7 +111,7 @@ class UserSource:
     def sampler(self, cell: Cell, needs: Needs, name: str = "auto") -> Drawer:
         sampler = self._plain(cell)
         if self._probe:
-            probed, layout, sides = self._probe
+            probed, layout, sides, _ = self._probe
             n = sampler.arguments.get("n", layout.n)
             noisy = any(side.noise is not None for side in sides)
             if noisy and Need.FULL not in needs and name != "full":
@@ -142,8 +146,7 @@ class UserSource:
                 yield draw
 
     def layout(self, cell: Cell) -> Layout | None:
-        found = self._first_success(cell)
-        return found[0] if found else None
+        return next((layout for layout, *_ in self._successes(cell)), None)
 
     def _plain(self, cell: Cell) -> UserSampler:
         arguments = {name: value for name, value in cell.model.items() if self.takes(name)}
@@ -162,55 +165,44 @@ class UserSource:
             raise InputError("model.center: must be true or false")
         return UserSampler(self.code, arguments, center)
 
-    def _first_success(self, cell: Cell) -> tuple[Layout, list[Columns]] | None:
-        """A model that only raises is no bad input: its failures are counted when it runs."""
+    def _successes(self, cell: Cell) -> Iterator[tuple[Layout, list[Columns], bool]]:
+        """A few seeds' data, and whether the model used its generator for them.
+
+        A model that only raises is no bad input: its failures are counted when it runs.
+        """
         sampler = self._plain(cell)
         for seed in range(_ATTEMPTS):
+            rng, twin, unused = (np.random.default_rng(seed) for _ in range(3))
             try:
                 with self.code.running():
-                    first, again = (sampler.call(np.random.default_rng(seed)) for _ in range(2))
-                layout = sampler.layout(*first)
+                    (sides, declared), (again, _) = sampler.call(rng), sampler.call(twin)
+                layout = sampler.layout(sides, declared)
             except (InputError, MemoryError) as error:
                 raise InputError(f"model.kind: {describe(error)}") from None
             except FAILURES:
                 continue
-            if not _same(first.sides, again.sides):
+            if not _same(sides, again):
                 raise InputError(
                     f"model.kind: {self.code.name} gave different data from the same seed; draw "
                     "every random number from the generator that it is given, not from np.random"
                 )
             self._centred[cell.index] = layout.center
-            return layout, first.sides
-        return None
-
-    def _require_random(self, cells: list[Cell]) -> None:
-        """Refuse a model that seeds a generator of its own, whose replications would be equal."""
-        if not any(map(self._may_vary, cells)):
-            raise InputError(
-                f"model.kind: {self.code.name} gave the same data from different seeds, so its "
-                "replications would not be independent; draw from the generator that it is "
-                "given, and make or seed none of your own"
-            )
+            yield layout, sides, rng.bit_generator.state != unused.bit_generator.state
 
     def _may_vary(self, cell: Cell) -> bool:
         """A fixed design or signal may come from a fixed seed, if something else is random."""
-        sampler, used = self._plain(cell), False
-        first: list[Columns] = []
-        for seed in range(_ATTEMPTS):
-            rng = np.random.default_rng(seed)
-            try:
-                with self.code.running():
-                    sides = sampler.call(rng).sides
-            except FAILURES:
+        seen = []
+        for _, sides, used in self._successes(cell):
+            seen.append((sides, used))
+            if not _same(seen[0][0], sides):
                 return True
-            if first and not _same(first, sides):
-                return True
-            first = sides
-            used |= rng.bit_generator.state != np.random.default_rng(seed).bit_generator.state
-        if any(side.noise for side in first):
+        if len(seen) < _ATTEMPTS:  # chance decides whether it fails
+            return True
+        sides, used = seen[0]
+        if any(side.noise for side in sides):
             return used or not self._replaces_generator()
         # Counts of rare events can be the same in a few draws.
-        return used and all(len(np.unique(side.signal)) <= 2 for side in first)
+        return used and all(len(np.unique(side.signal)) <= 2 for side in sides)
 
     def _replaces_generator(self) -> bool:
         code = getattr(self.code.function, "__code__", None)

@@ -66,24 +66,22 @@ def with_noise(signal: Any, columns: float, *, variance: float = 1.0) -> Columns
     return Columns(signal, int(columns), variance)
 
 
-class Returned(NamedTuple):
-    """X, or X and Y, with the true directions that the model declares."""
-
-    sides: list[Columns]
-    declared: Declared
-
-
 def modest_width(n: int) -> int:
     """Few columns, but enough that reducing them changes a matrix of n rows."""
     return 3 * n + 47
 
 
-def _sides_of(result: Any) -> tuple[Any, ...]:
-    """What a model returned, as (x,) or (x, y). A list is the pair unless it is a list of rows."""
-    first = result[0] if isinstance(result, list) and result else None
-    if first is not None and (isinstance(first, Columns) or np.ndim(first) > 1):
-        return tuple(result)
-    return result if isinstance(result, tuple) else (result,)
+def _sides_of(result: Any) -> list[Columns]:
+    """X, or X and Y, copied since a model may reuse its arrays. A list may also hold X's rows."""
+    several = isinstance(result, tuple)
+    if isinstance(result, list) and result:
+        several = isinstance(result[0], Columns) or np.ndim(result[0]) > 1
+    return [
+        replace(it, signal=np.array(it.signal))
+        if isinstance(it, Columns)
+        else Columns(np.array(it))
+        for it in (result if several else [result])
+    ]
 
 
 @dataclass(eq=False)
@@ -121,20 +119,14 @@ class UserSampler(Sampler):
     def seconds(self) -> float:
         return 1e-5 + GAUSSIAN.seconds * self.entries
 
-    def call(self, rng: np.random.Generator) -> Returned:
-        """What the function returns, copied, since it may reuse its arrays."""
+    def call(self, rng: np.random.Generator) -> tuple[list[Columns], Declared]:
         result, declared = self.code.function(rng, **self.arguments), _UNDECLARED
         if isinstance(result, WithDirections):
             declared, result = result.declared, result.sides
-        sides = [
-            replace(side, signal=np.array(side.signal))
-            if isinstance(side, Columns)
-            else Columns(np.array(side))
-            for side in _sides_of(result)
-        ]
+        sides = _sides_of(result)
         for side in sides if self.modest else ():
             side.noise = side.noise and min(side.noise, modest_width(len(side.signal)))
-        return Returned(sides, declared)
+        return sides, declared
 
     def layout(self, sides: list[Columns], declared: Declared) -> Layout:
         if not 1 <= len(sides) <= 2:

@@ -92,12 +92,8 @@ class UserStatistic:
     steady: bool = False
 
     @property
-    def function(self) -> Callable[..., Any]:
-        return self.code.function
-
-    @property
     def declared(self) -> Declaration:
-        return Declaration(*getattr(self.function, _MARK, ()))
+        return Declaration(*getattr(self.code.function, _MARK, ()))
 
     def compute(self, draw: Draw, args: tuple, kwargs: Mapping, *, reduced: bool) -> Batch:
         """The function's values, failures and warnings in each replication."""
@@ -121,7 +117,7 @@ class UserStatistic:
     ) -> Parts:
         """One call, on all of `sides` if the function is batched and else on their first sample."""
         sample = next(self._samples(sides, layout, reduced, len(sides[0])))
-        return self._parts(self.function(sample, *args, **kwargs), len(sides[0]))
+        return self._parts(self.code.function(sample, *args, **kwargs), len(sides[0]))
 
     def _samples(
         self, sides: Matrices, layout: Layout, reduced: bool, size: int = 1
@@ -137,7 +133,7 @@ class UserStatistic:
     def _one_by_one(
         self, samples: Iterator[Sample], count: int, args: tuple, kwargs: Mapping, heard: list[str]
     ) -> Batch:
-        function, numbers = self.function, np.full(count, np.nan)
+        function, numbers = self.code.function, np.full(count, np.nan)
         lone = self.form == {"": 0} and not self.declared.batched  # the common case, kept quick
         rows: list[Batch] = []
         failures, warnings = {}, {}
