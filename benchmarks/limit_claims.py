@@ -23,7 +23,7 @@ def studies(case: dict[str, Any], count: int, seed: int = 1) -> Iterator[CheckRe
     The values come from one long run that is cut up or, with `draw`, straight from a law.
     """
     size, swept = case["replications"], list(case.get("sweep", {}))
-    along = {"as": swept[0]} if case.get("limit", True) else {}
+    along = {"as": swept[0]} if swept else {}
     study = {
         "seed": seed,
         "replications": 1 if "draw" in case else count * size,

@@ -31,7 +31,7 @@ class Spilled:
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         found = np.empty(self.shape)
         self._file.seek(8 * self._start)
-        self._file.readinto(found)
+        self._file.readinto(found.data)
         return found
 
     def reshape(self, _: int) -> "Spilled":

@@ -123,7 +123,8 @@ def cell_values(
     shape = (count, max((data.sizes[f"{name}_index"] for name in zeros), default=1))
     defined = {cell.index for cell in defined_cells(data, value, cells)}
     for cell, pieces in _pieces(variables, cells, data["sampler"].shape, shape):
-        values, zero_values, kept, first = None, np.empty(0), 0, {}
+        values, zero_values, kept = None, np.empty(0), 0
+        first: dict[str, np.ndarray] = {}
         for rows, records in pieces:
             first = first or {name: it[:_FIRST].copy() for name, it in records.items()}
             records |= {
