@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdlss_sim.checks.estimates import NORMAL_POINT, moments, quantile_slack
+from hdlss_sim.checks.estimates import NORMAL_POINT, moments, quantile_slack, quantiles
 from hdlss_sim.checks.measurement import ROUNDING, Measurement
 from hdlss_sim.checks.spectra import PooledSpectrum, nonzero_part
 from hdlss_sim.checks.tails import largest
 from hdlss_sim.formulas.distributions.protocol import Distribution
 
-_PROBABILITIES = np.arange(0.05, 1, 0.1)
+_PROBABILITIES = np.linspace(0.05, 0.95, 46)
 _ODDS = np.sqrt(_PROBABILITIES / (1 - _PROBABILITIES))
 _CORRELATION = np.minimum.outer(_ODDS, _ODDS) / np.maximum.outer(_ODDS, _ODDS)  # of the quantiles
 _LOST = 1e-9  # a relative gap that rounding in a statistic can explain
@@ -40,7 +40,7 @@ def distance_gap(found: Measurement, side: float, unseen: float = 0.0) -> Gap:
 
 
 def law_gap(ordered: np.ndarray, law: Distribution) -> Gap:
-    """The mean absolute difference of ten quantiles from 5% to 95%, over the law's range there."""
+    """The mean absolute difference of the quantiles from 5% to 95%, over the law's range there."""
     return _between_quantiles(ordered, law, len(ordered), 1.0)
 
 
@@ -55,24 +55,19 @@ def spectrum_gap(spectrum: PooledSpectrum, law: Distribution) -> Gap:
 def _between_quantiles(
     ordered: np.ndarray, law: Distribution, count: int, dependence: float
 ) -> Gap:
-    found, errors = _quantiles(ordered, _PROBABILITIES)
+    found, errors = quantiles(ordered, _PROBABILITIES)
     # The errors that the law itself implies matter where it jumps near one of the quantiles.
     spread = np.sqrt(_PROBABILITIES * (1 - _PROBABILITIES) / count)
     at = np.clip(_PROBABILITIES + np.outer([-NORMAL_POINT, 0, NORMAL_POINT], spread), 0.01, 0.99)
     around = np.reshape(law.ppf(at.ravel()), at.shape)
-    claimed, implied = around[1], np.diff(around, axis=0).max(axis=0) / NORMAL_POINT
-    errors = dependence * np.fmax(errors, implied)
-    if simulated := law.simulated:
-        errors = np.hypot(errors, implied * math.sqrt(count / simulated))
-
-    def of_the_mean(each: np.ndarray) -> float:
-        return math.sqrt(each @ _CORRELATION @ each) / len(each)
-
+    claimed, implied = around[1], spread * (around[2] - around[0]) / (at[2] - at[0])
+    noise, own = (math.sqrt(it @ _CORRELATION @ it) / len(it) for it in (errors, implied))
+    of_law = own * math.sqrt(count / law.simulated) if law.simulated else 0.0
+    error = math.hypot(dependence * np.fmax(noise, own), of_law)
+    size = float(np.abs(found - claimed).mean())
+    error += _LOST * size + ROUNDING * float(np.abs(claimed).max())
     unit = float(claimed[-1] - claimed[0] or abs(claimed[0])) or 1.0
-    differences = (found - claimed) / unit
-    size = float(np.abs(differences).mean())
-    error = of_the_mean(errors / unit) + _LOST * size + ROUNDING * abs(claimed).max() / unit
-    return Gap(size, float(error), _side(differences), 2 * dependence * of_the_mean(implied / unit))
+    return Gap(size, error, _side(found - claimed), 2 * dependence * own).over(unit)
 
 
 def limit_gap(ordered: np.ndarray, limit: float, within: float) -> Gap:
@@ -94,15 +89,9 @@ def limit_gap(ordered: np.ndarray, limit: float, within: float) -> Gap:
 
 def margin_gap(ordered: np.ndarray, chance: float) -> Gap:
     """For a comparison that holds when its margin is negative, claimed to do so with `chance`."""
-    (size,), (error,) = _quantiles(ordered, np.clip([chance], 0.02, 0.98))
-    error = (error if len(ordered) > 1 else 0.0) + _LOST * abs(size)
+    (size,), (down,), (up,) = quantile_slack(ordered, np.clip([chance], 0.02, 0.98))
+    error = (max(down, up) if len(ordered) > 1 else 0.0) + _LOST * abs(size)
     return Gap(abs(float(size)), float(error), math.copysign(1, size), 2 * float(error))
-
-
-def _quantiles(ordered: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """With the larger of the two errors, since a quantile may stand beside a hole in the sample."""
-    found, down, up = quantile_slack(ordered, probabilities)
-    return found, np.maximum(down, up)
 
 
 def _side(differences: np.ndarray) -> float:

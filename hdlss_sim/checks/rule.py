@@ -84,14 +84,19 @@ class Approach:
 
     def _converging(self, course: Course, agreed: str) -> Ruling:
         start, last = course.middle, self.cells[-1]
-        earlier, far = (round(it.distance * it.replications) for it in (self.cells[start], last))
-        if far and at_least(earlier, earlier + far, 0.5) > 0.05:
+        earlier, far = (round(it.distance * it.replications) for it in self.cells[-2:])
+        if far and at_least(earlier, earlier + far, 0.5) > self.level:
             return self._undecided(
-                f"But the replications beyond 'within' number {earlier:,} at {self._at(start)} and "
+                f"But the replications beyond 'within' number {earlier:,} at {self._at(-2)} and "
                 f"{far:,} at {self._at(-1)}; extend the sweep until there are none."
             )
         if not course.gaps[-1].size:
             return "consistent", f"{agreed}, and the gap is lost in rounding."
+        if (first := min(start, len(self.x) - 3)) >= 0 and course.dies_away(first, first):
+            return self._undecided(
+                f"But the fall of the gap is dying away: {self._change(course, -2)}. One more "
+                f"value, such as {self._named(self._next)}, would show whether it goes on."
+            )
         slope, error = course.slope(start, -1)
         if slope > course.z * error:
             return "consistent", f"{agreed}, and {self._change(course, start)}."

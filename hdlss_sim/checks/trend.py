@@ -59,7 +59,7 @@ class Course:
         """The part of this cell's gap that the slowest rate leaves at the last."""
         part = self.slowest[-1] / self.slowest[cell]
         if self.humps and self.x[cell] > 0:
-            part *= max(WIDE * self.x[cell] / self.x[-1], 1) ** (1 / 6)
+            part *= math.sqrt(max(WIDE * self.x[cell] / self.x[-1], 1))
         return part
 
     def excess(self, cell: int, part: float) -> float:
@@ -89,8 +89,14 @@ class Course:
         return cell if lag > self.z else None
 
     def slope(self, start: int, stop: int) -> tuple[float, float]:
-        """How fast the gap falls on log axes between two cells, and the standard error of that."""
-        one, other, span = self.gaps[start], self.gaps[stop], self.time[stop] - self.time[start]
+        """How fast log(gap) falls against log(log(x)) between two cells, and the error of that."""
+        one, other, early, late = (
+            self.gaps[start],
+            self.gaps[stop],
+            self.time[start],
+            self.time[stop],
+        )
+        span = math.log(late / early) if self.x[0] > 1 else late - early
         if not (one.size > 0 and other.size > 0):
             return 0.0, math.inf
         error = math.hypot(one.error / one.size, other.error / other.size)
@@ -99,7 +105,8 @@ class Course:
     def dies_away(self, first: int, fallen: int) -> bool:
         """Whether the slope from `fallen` or later to the end is under half of an earlier one.
 
-        A gap that tends to 0 keeps its slope on log axes. One that tends to more than 0 loses it.
+        A gap that falls as a power of x or of log(x) keeps its slope, or gains. One that tends to
+        more than 0 loses it.
         """
         last = len(self.x) - 1
         # A few of the cells are enough, and keep a dense sweep from being searched for luck.
