@@ -1,55 +1,32 @@
 """How often checks go wrong, over many independent studies. Prints the tables of docs/verdicts.md.
 
-Run `python -m benchmarks.calibration`, or name some of: level, band, means, verdicts.
+Run `python -m benchmarks.calibration`, or name some of: level, band, means, verdicts, extended.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy import stats
 
-import hdlss_sim
+from benchmarks.limit_claims import CLAIMS, studies
 from hdlss_sim import checks
 from hdlss_sim.checks.band import band
-from hdlss_sim.checks.judging.values import experiment_of
-from hdlss_sim.checks.results import VERDICTS, CheckResult
+from hdlss_sim.checks.results import VERDICTS
 from hdlss_sim.formulas.distributions.building import law_from
 from hdlss_sim.formulas.evaluation import parse
 
 SEED = 1
-LEVELS = (0.05, 1e-3, 1e-5)
-TO_1E12 = {"d": [1e2, 1e4, 1e6, 1e8, 1e10, 1e12]}
-DECADES = {"d": [10.0**power for power in range(2, 13)]}
+LEVELS = (0.05, 0.001)
 Line = tuple[object, ...]
-
-
-def studies(
-    count: int, replications: int, model: dict, sweep: dict, record: str, **check: Any
-) -> Iterator[CheckResult]:
-    """One long run, cut into `count` studies. Each simulates its law from a seed of its own."""
-    study = {
-        "seed": SEED,
-        "replications": count * replications,
-        "model": model,
-        "sweep": sweep,
-        "record": {"x": record},
-        "checks": {"claim": {"value": "x"} | check},
-    }
-    data = hdlss_sim.run(study, jobs=1)
-    experiment = experiment_of(data)
-    for seed in range(count):
-        part = data.isel(replication=slice(seed * replications, (seed + 1) * replications))
-        yield checks.judge(part, experiment.model_copy(update={"seed": seed}))["claim"]
 
 
 def level() -> Iterator[Line]:
     yield "True law, 50 cells of 100 replications", "Studies", *(f"level {it:g}" for it in LEVELS)
-    model = {"kind": "covariance", "n": 5, "d": 1, "spikes": ["s"]}
+    case = {"replications": 100, "sweep": {"k": [*range(50)]}, "draw": "chi2(5)"}
     for law in ("chi2(5)", "chi2(4) + normal() ** 2"):
-        found = studies(10_000, 100, model, {"s": [*range(1, 51)]}, "5 * trace() / s", law=law)
+        found = studies(case | {"claim": {"law": law, "as": None}}, 2000)
         least = np.array([50 * min(cell.p_value for cell in it.cells) for it in found])
         yield f"`{law}`", len(least), *(int(np.sum(least <= it)) for it in LEVELS)
 
@@ -74,9 +51,30 @@ def bands() -> Iterator[Line]:
         yield f"`{text}`", size, count, f"{share:.2%} ({np.sqrt(share * (1 - share) / count):.2%})"
 
 
+def hall(x: np.ndarray) -> np.ndarray:
+    """P-values that each row's mean is 0, by Hall's (1992) transformation against skewness."""
+    size, skewness, s = x.shape[1], stats.skew(x, axis=1), x.mean(axis=1) / x.std(axis=1)
+    cubic = s + skewness * s**2 / 3 + skewness**2 * s**3 / 27 + skewness / (6 * size)
+    return 2 * stats.t.sf(np.sqrt(size) * np.abs(cubic), size - 1)
+
+
+def empirical_likelihood(x: np.ndarray) -> np.ndarray:
+    """The same by Owen's (1988) empirical likelihood ratio, referred to the F law."""
+    surrounds = (x.min(axis=1) < 0) & (x.max(axis=1) > 0)
+    x, p_values = x[surrounds], np.zeros(len(x))
+    low, high = -1 / x.max(axis=1), -1 / x.min(axis=1)
+    for _ in range(25):
+        middle = (low + high) / 2
+        rising = (x / (1 + middle[:, None] * x)).sum(axis=1) > 0
+        low, high = np.where(rising, middle, low), np.where(rising, high, middle)
+    ratio = 2 * np.log1p(middle[:, None] * x).sum(axis=1)
+    p_values[surrounds] = stats.f.sf(ratio, 1, x.shape[1] - 1)
+    return p_values
+
+
 def means() -> Iterator[Line]:
-    yield "Values", "Replications", *(f"level {it:g}" for it in LEVELS)
-    rng, count = np.random.default_rng(SEED), 200_000
+    yield "Values", "Replications", "Ours", "Student", "Hall", "Empirical likelihood"
+    rng, count = np.random.default_rng(SEED), 20_000
     for name, law in {
         "normal": stats.norm(),
         "chi2(1)": stats.chi2(1),
@@ -84,69 +82,51 @@ def means() -> Iterator[Line]:
         "square of chi2(1)": stats.gengamma(0.5, 0.5),
     }.items():
         for size in (20, 200):
-            samples, mean = law.rvs((count, size), random_state=rng), law.mean()
-            ours = np.array([checks.check_mean(x, mean).p_value for x in samples])
-            plain = stats.ttest_1samp(samples, mean, axis=1).pvalue
-            yield (
-                name,
-                size,
-                *(f"{np.sum(ours <= it):,} ({np.sum(plain <= it):,})" for it in LEVELS),
-            )
+            x = law.rvs((count, size), random_state=rng) - law.mean()
+            ours = np.array([checks.check_mean(row, 0).p_value for row in x])
+            tests = ours, stats.ttest_1samp(x, 0, axis=1).pvalue, hall(x), empirical_likelihood(x)
+            yield name, size, *(" / ".join(f"{np.sum(p <= it):,}" for it in LEVELS) for p in tests)
 
 
 def verdicts() -> Iterator[Line]:
-    def spiked(alpha: float, beta: float) -> dict:
-        return {"kind": "spiked_cross_covariance", "n": 20, "alpha": alpha, "beta": beta}
-
-    def white(n: int, d: float) -> dict:
-        return {"kind": "covariance", "n": n, "d": d}
-
-    along = {"as": "d"}
-    scaled = "2 * d ** (-alpha * abs(1 - beta)) * singular_value(1) / population_singular_value(1)"
-    printed = along | {"law": "chi2(n - 1) / n"}
-    corrected = along | {"law": "abs(normal()) * sqrt(chi2(n - 1)) / n"}
-    spherical = {"kind": "spherical_cross_covariance", "n": 20}
-    to_one = along | {"tends_to": 1, "within": 0.05}
-    to_zero = along | {"tends_to": 0, "within": 0.05}
-    roots = {"kind": "double_wishart", "p": 30, "q": 80, "n": 100}
-    limit = {"law": "marchenko_pastur(d / n)"}
-    # fmt: off
-    cases = {
-        "False: chi2(19), scale 5% off":
-            (10_000, white(19, 1), {}, "1.05 * n * trace()", {"law": "chi2(19)"}),
-        "False: Theorem 4.3.1(ii), alpha 1, beta 0.95, d = 1e4, 1e5, 1e6":
-            (500, spiked(1, 0.95), {"d": [1e4, 1e5, 1e6]}, scaled, printed),
-        "False: the same, d to 1e12": (500, spiked(1, 0.95), TO_1E12, scaled, printed),
-        "False: the same, beta 0.6": (500, spiked(1, 0.6), DECADES, scaled, printed),
-        "True: its correction, beta 0.6": (500, spiked(1, 0.6), TO_1E12, scaled, corrected),
-        "True: its correction, beta 0.95": (500, spiked(1, 0.95), TO_1E12, scaled, corrected),
-        "False: Theorem 4.3.7(ii), d = 50, 500, 5000":
-            (2000, spherical, {"d": [50, 500, 5000]}, "singular_value(1) / sqrt(d)",
-             along | {"law": "sqrt(chi2(n - 1) / n)"}),
-        "False: Corollary 4.3.6, alpha 1, beta 0.6":
-            (500, spiked(1, 0.6), TO_1E12, "singular_value(1) / corner()", to_one),
-        "True: cos tends to 0, alpha 0.4, beta 1":
-            (500, spiked(0.4, 1), TO_1E12, "cos_u(1)", to_zero),
-        "True: the same, few replications": (20, spiked(0.4, 1), DECADES, "cos_u(1)", to_zero),
-        "True: Marchenko-Pastur, n 50, d 100": (20, white(50, 100), {}, "spectrum()", limit),
-        "True: the same, d 1e12": (20, white(50, 1e12), {}, "spectrum()", limit),
-        "False: n 50, d 100, eigenvalues 10% too large":
-            (20, white(50, 100), {}, "1.1 * spectrum()", limit),
-        "True: Wachter, p 30, q 80, n 100":
-            (20, roots, {}, "spectrum()", {"law": "wachter(p, q, n)"}),
-        "True: pairwise distances, n 20, d 1e8":
-            (20, white(20, 1e8), {}, "distances() - sqrt(2 * d)", {"law": "normal()"}),
-    }
-    # fmt: on
-    yield "Claim", "Replications", *VERDICTS
-    for name, (replications, model, sweep, record, check) in cases.items():
-        found = Counter(
-            it.verdict for it in studies(200, replications, model, sweep, record, **check)
-        )
-        yield name, replications, *(found[verdict] for verdict in VERDICTS)
+    """A row for each kind of claim, and one for each claim that was ever wrong or left open."""
+    yield "Claims", "Studies", *VERDICTS
+    kinds: dict[str, Counter[str]] = {}
+    odd = {}
+    for name, case in CLAIMS.items():
+        found = Counter(it.verdict for it in studies(case, 200))
+        kind = f"{'True' if case['true'] else 'False'}, {'clear' if case['clear'] else 'not clear'}"
+        kinds.setdefault(kind, Counter()).update(found)
+        if found["rejected" if case["true"] else "consistent"] or (
+            case["clear"] and found["undecided"] > 2
+        ):
+            odd[f"`{name}` ({kind.lower()})"] = found
+    for name, found in (dict(sorted(kinds.items(), reverse=True)) | odd).items():
+        yield name, found.total(), *(found[verdict] for verdict in VERDICTS)
 
 
-TABLES = {"level": level, "band": bands, "means": means, "verdicts": verdicts}
+def extended() -> Iterator[Line]:
+    """Whether more evidence gets a true claim rejected."""
+
+    def longer(case: dict) -> dict:
+        sweep = case.get("sweep", {})
+        return case | {"sweep": {k: [*x, round(x[-1] ** 2 / x[-2])] for k, x in sweep.items()}}
+
+    yield "True claims, with", "Studies", *VERDICTS
+    for name, (change, count) in {
+        "ten times the replications": (
+            lambda it: it | {"replications": 10 * it["replications"]},
+            10,
+        ),
+        "a hundred times": (lambda it: it | {"replications": 100 * it["replications"]}, 1),
+        "one more value in the sweep": (longer, 10),
+    }.items():
+        true = [change(case) for case in CLAIMS.values() if case["true"]]
+        found = Counter(it.verdict for case in true for it in studies(case, count))
+        yield name, found.total(), *(found[verdict] for verdict in VERDICTS)
+
+
+TABLES = {"level": level, "band": bands, "means": means, "verdicts": verdicts, "extended": extended}
 
 
 def main(names: list[str]) -> None:

@@ -33,9 +33,10 @@ def rule_paragraph(checks: Iterable[Check]) -> str:
         rates = {it.slowest or f"1 / sqrt(log({it.as_}))" for it in limits}
         text += (
             " A limit is consistent if the two largest sizes agree and the gap to the limit has "
-            "not stalled; convergence to a constant must also be seen to go on undiminished. It is rejected if "
-            "the two largest sizes disagree and the gap has stalled: it closed significantly more "
-            f"slowly than {' or '.join(sorted(rates))}, and any fall in it was dying away."
+            "not stalled; for convergence to a constant the gap must also be seen to keep falling. "
+            "It is rejected if the two largest sizes disagree and the gap has stalled: it closed "
+            f"significantly more slowly than {' or '.join(sorted(rates))}, and any fall in it was "
+            "dying away."
         )
         if any(check.slowest is None for check in limits):
             text += " A range of sizes under a hundredfold is given further room for a hump."
