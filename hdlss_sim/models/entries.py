@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Protocol
@@ -14,7 +15,7 @@ _NAMED = ("gaussian", "signs", "uniform", "student_t(5)")
 _STUDENT = re.compile(r"student_t\( *(\d{1,9}(\.\d*)?) *\)")
 
 
-class Random(Protocol):
+class Random(Hashable, Protocol):
     """A formula of random variables."""
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray: ...

@@ -23,7 +23,7 @@ def generator_of(*arrays: np.ndarray) -> np.random.Generator:
     digest = hashlib.sha256()
     for array in arrays:
         bits = np.ascontiguousarray(array, np.result_type(array, float)).view(np.uint64)
-        digest.update((bits + np.uint64(0x9E3779B9)) >> np.uint64(36))
+        digest.update(((bits + np.uint64(0x9E3779B9)) >> np.uint64(36)).tobytes())
     return np.random.Generator(np.random.SFC64(int.from_bytes(digest.digest())))
 
 

@@ -98,8 +98,8 @@ class Side:
         elif variances is None:
             variances = self.noise.variances(0, self.noise.count)
         signal = signal @ self.factor if self._diagonal is None else signal * self._diagonal
-        parts = np.abs(signal, order="C") ** 2, np.abs(rest, order="C") ** 2 * variances
-        return sum(part.sum(axis=-1)[..., 0] for part in parts)
+        signal, rest = np.abs(signal, order="C") ** 2, np.abs(rest, order="C") ** 2 * variances
+        return (signal.sum(axis=-1) + rest.sum(axis=-1))[..., 0]
 
     @cached_property
     def _diagonal(self) -> np.ndarray | None:
