@@ -102,6 +102,21 @@ def test_an_estimator_that_draws_random_numbers_is_reproducible():
     np.testing.assert_array_equal(first, again)
 
 
+class Clipped(Ridge):
+    def predict(self, x):
+        return np.clip(super().predict(x), -1e-9, 1e-9)
+
+
+def clipped():
+    return Clipped()
+
+
+def test_coefficients_that_do_not_give_the_predictions_are_not_trusted():
+    model = regression([3], n=30, d=2)
+    (risk,) = found(model, ["prediction_risk(clipped, test_rows=5000)"], 1, clipped)
+    assert risk == pytest.approx(9, rel=0.1)  # that of predicting 0, to 5 standard errors
+
+
 def test_a_linear_classifier_needs_no_test_rows():
     records = ["error_rate(lda, test_rows=2)", "error_rate(lda)"]
     np.testing.assert_array_equal(*found(two_class(n=30, d=3, separation=2), records, 2, lda))
@@ -127,7 +142,7 @@ def along_first_row(sample):
     "model",
     [
         covariance(d=12, equicorrelation=0.3, **ELLIPTICAL),
-        covariance(d=3, spectrum=2, field="complex"),
+        covariance(d=3, spectrum=16, field="complex"),
         paired(spectrum_x=3),
         regression("1 / j", spikes=[4]),
         two_class(n=4, shift="2 / j", variance_ratio=4),
