@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dpstrf
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.factorization import normalized
 from hdlss_sim.methods.inputs import Array
+from hdlss_sim.methods.span import Span
 
 Kernel = Callable[[Array, Array], Array]
 
@@ -21,16 +22,23 @@ CANDIDATES = 256
 class Factor(NamedTuple):
     """The kernel matrix is `features @ features.T`, but for `left_out` of its trace.
 
-    The rows `pivots` of `features` form a lower triangle, and are reproduced exactly.
+    Any point's features are `kernel(point, landmarks) @ inv(triangle).T`.
     """
 
     features: Array
-    pivots: np.ndarray
+    landmarks: Array
+    triangle: Array
     left_out: float
 
     def dual(self, directions: Array) -> Array:
-        """The weights on the pivots' kernel values that give the same scores as `directions`."""
-        return solve_triangular(self.features[self.pivots], directions, lower=True, trans="T")
+        """The weights on the landmarks' kernel values that give the scores of `directions`."""
+        return solve_triangular(self.triangle, directions, lower=True, trans="T")
+
+
+def linear_factor(span: Span) -> Factor:
+    """The linear kernel's factor, in which a column of small unit is not taken for rounding."""
+    axes = np.eye(span.rank)
+    return Factor(span.scores, span.expand(axes).T, axes, 0.0)
 
 
 def incomplete_cholesky(x: Array, kernel: Kernel, max_rank: int) -> Factor:
@@ -45,7 +53,9 @@ def incomplete_cholesky(x: Array, kernel: Kernel, max_rank: int) -> Factor:
         diagonal = matrix.diagonal()
         lower, pivots, rank = _pivoted(matrix, NEGLIGIBLE * diagonal.mean())
         features = lower[np.argsort(pivots)]
-        return _factor(features, pivots[:rank], diagonal - np.vecdot(features, features), diagonal)
+        return _factor(
+            x, features, pivots[:rank], diagonal - np.vecdot(features, features), diagonal
+        )
     blocks = np.array_split(x, 1 + n // CANDIDATES)
     diagonal = np.concatenate([kernel(block, block).diagonal() for block in blocks])
     rest, least = diagonal.copy(), NEGLIGIBLE * diagonal.mean()
@@ -63,7 +73,7 @@ def incomplete_cholesky(x: Array, kernel: Kernel, max_rank: int) -> Factor:
         new = solve_triangular(triangle[: len(chosen), : len(chosen)], columns.T, lower=True).T
         features[:, len(pivots) : len(pivots) + len(chosen)] = new
         pivots, rest = np.append(pivots, chosen), rest - np.vecdot(new, new)
-    return _factor(features[:, : len(pivots)], pivots, rest, diagonal)
+    return _factor(x, features[:, : len(pivots)], pivots, rest, diagonal)
 
 
 def _pivoted(matrix: Array, least: float) -> tuple[Array, np.ndarray, int]:
@@ -74,10 +84,10 @@ def _pivoted(matrix: Array, least: float) -> tuple[Array, np.ndarray, int]:
     return np.tril(lower[:, :rank]), order - 1, rank
 
 
-def _factor(features: Array, pivots: np.ndarray, rest: Array, diagonal: Array) -> Factor:
+def _factor(x: Array, features: Array, pivots: np.ndarray, rest: Array, diagonal: Array) -> Factor:
     if rest.min() < -1e-6 * np.abs(diagonal).max():
         raise InputError("The kernel is not positive semi-definite on these data. Choose another.")
-    return Factor(features, pivots, float(rest.clip(0).sum()))
+    return Factor(features, x[pivots], features[pivots], float(rest.clip(0).sum()))
 
 
 def ridge_root(features: Array, ridge: float) -> Array:

@@ -220,6 +220,8 @@ def test_labels_that_are_left_out_are_zero_and_doubtful_ones_are_refused():
         X, DESIGN, {"group_3": -1, "group_1": 1}, transform={"b": 1}
     )
     assert_allclose(found.pvalue, methods.linear_hypothesis_test(X.b, DESIGN, [1, 0, -1]).pvalue)
+    with pytest.raises(InputError, match="'0' is unknown"):
+        methods.linear_hypothesis_test(X, pd.get_dummies(GROUP), {0: 1, 1: -1, 2: 0})
     with pytest.raises(InputError, match="by label or by position"):
         methods.linear_hypothesis_test(X, DESIGN.set_axis([2, 0, 1], axis=1), pd.Series([1, 0, -1]))
 

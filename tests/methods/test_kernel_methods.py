@@ -24,6 +24,19 @@ def test_a_linear_kernel_gives_ridge_cca(draw, shape, ridges):
     assert_allclose(found * np.sign(found[0] * expected[0]), expected, atol=1e-8)
 
 
+def test_a_linear_kernel_keeps_a_column_of_small_unit(draw):
+    x = draw(30, 2) * [1e7, 1]
+    model = KernelCanonicalCorrelation(0, 0, kernel="linear").fit(x, x[:, 1])
+    assert_allclose(model.correlations_, [1])
+
+
+def test_two_classes_have_one_correlation(draw):
+    x = draw(30, 2)
+    assert len(KernelCanonicalCorrelation().fit(x, x[:, 0] > 0).correlations_) == 1
+    with pytest.raises(InputError, match="at most 1"):
+        KernelCanonicalCorrelation(n_components=2).fit(x, x[:, 0] > 0)
+
+
 @pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly", "chi2", "cosine"])
 def test_it_solves_the_dual_problem(rng, kernel):
     x = rng.random((30, 3))
@@ -121,6 +134,7 @@ def test_refusals(draw):
         (cca(gamma=1e-15), "nearly constant"),
         (cca(gamma=(1, -1)), "y: gamma must"),
         (cca(0, 0, kernel="linear"), "Raise x_ridge"),
+        (cca(1e-12), "ridge must be at least"),
         (cca(n_components=10), "at most 9"),
         (KernelICA(), "smaller n_components"),
         (KernelICA(2, width=0.01), "at least 0.1"),

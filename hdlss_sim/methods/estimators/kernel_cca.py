@@ -20,10 +20,12 @@ from hdlss_sim.methods.inputs import (
     check_number,
 )
 from hdlss_sim.methods.kernel_features import (
+    NEGLIGIBLE,
     Factor,
     Kernel,
     divided,
     incomplete_cholesky,
+    linear_factor,
     ridge_directions,
     ridge_root,
 )
@@ -84,7 +86,7 @@ class KernelCanonicalCorrelation(TwoBlockModel):
     gamma : a number or a pair. The default follows the unit of the data: for "rbf" it is 1 over the
         mean squared distance between rows.
     degree, coef0 : of the polynomial kernel.
-    n_components : by default 2, or 1 if a block has one feature.
+    n_components : by default 2, or 1 if the blocks have only one correlation.
     max_rank : the largest r. With no more rows than this the fit is exact. A warning says if the
         factor leaves out over 5% of the features' variance.
 
@@ -143,6 +145,10 @@ class KernelCanonicalCorrelation(TwoBlockModel):
         count = check_components(self._count(rank), rank)
         u, v, values = ridge_directions(first.features, second.features, ridges, count)
         check_determined(values)
+        # Centring can cost the features a direction, as it does for a block of categories.
+        rank = max(int((values > 1e-7).sum()), 1)
+        count = check_components(self._count(rank), rank)
+        u, v = u[:, :count], v[:, :count]
         self.penalized_correlations_ = values[:count]
         u_scores, v_scores = first.features @ u, second.features @ v
         flips = signs(np.zeros((1, count)), u_scores)  # features have no loadings to decide by
@@ -150,11 +156,11 @@ class KernelCanonicalCorrelation(TwoBlockModel):
             _Scorer(
                 side.kernel,
                 side.shift,
-                block.values[side.factor.pivots] - side.shift,
+                side.factor.landmarks,
                 side.factor.dual(directions),
                 side.mean @ directions,
             )
-            for side, block, directions in zip(both, (x, y), (u * flips, v * flips), strict=True)
+            for side, directions in zip(both, (u * flips, v * flips), strict=True)
         ]
         return u_scores * flips, v_scores * flips
 
@@ -181,14 +187,20 @@ class KernelCanonicalCorrelation(TwoBlockModel):
             if name == "chi2" and values.min() < 0:
                 raise InputError("The chi2 kernel needs values that are not negative.")
             kernel, gamma = self._kernel(name, gamma, values)
-            factor = incomplete_cholesky(values, kernel, check_count(self.max_rank, "max_rank"))
+            linear, most = name == "linear", check_count(self.max_rank, "max_rank")
+            factor = (
+                linear_factor(block.span()) if linear else incomplete_cholesky(values, kernel, most)
+            )
             features, mean = centered(factor.features)
             total = float(np.einsum("ij,ij", features, features)) + factor.left_out
-            if not total > 1e-8 * n * (mean @ mean):
+            if not total > 1e-6 * n * (mean @ mean):
                 raise InputError("The kernel is nearly constant on these rows. Raise gamma.")
             if ridge is None:
-                ridge = total / (n - 1) * (0.1 / features.shape[1] if name == "linear" else 0.01)
+                ridge = total / (n - 1) * (0.1 / features.shape[1] if linear else 0.01)
             ridge = check_number(ridge, "The ridge")
+            # Below this, what the factor drops as rounding error would matter.
+            if not linear and ridge < (least := 50 * NEGLIGIBLE * (total / n + mean @ mean)):
+                raise InputError(f"The ridge must be at least {least:.2g} with this kernel.")
         if (left_out := factor.left_out / total) > MOST_LEFT_OUT:
             warnings.warn(
                 f"A factor of rank {self.max_rank} leaves out {left_out:.0%} of the variance of "

@@ -113,7 +113,9 @@ def _departures(design: Span, rows: Array, effects: Array, target: Array) -> Arr
 
 
 def _weights(data: Any, name: str) -> Variables:
-    return read(pd.Series(data) if isinstance(data, Mapping) else data, name, groups=False)
+    if isinstance(data, Mapping):  # as text, the keys 0, 1, ... are not taken for a default index
+        data = pd.Series({str(key): weight for key, weight in data.items()})
+    return read(data, name, groups=False)
 
 
 def _rows(data: Any, name: str) -> tuple[Array, pd.Index | None, pd.Index | None]:
