@@ -80,7 +80,7 @@ def permutation_rows() -> Iterator[Row]:
         (methods.MaximumCovariance(), y, 50),
         (methods.RidgeCanonicalCorrelation(), y, 50),
         (methods.KernelCanonicalCorrelation(), y, 50),
-        (methods.ContinuumCanonicalCorrelation(0.25), y, 50),
+        (methods.ContinuumCanonicalCorrelation(0.25), y, None),
         (methods.ContinuumRegression(0.25), response, 50),
         (methods.DistanceWeightedDiscrimination(), response > np.median(response), None),
     ]:

@@ -51,7 +51,7 @@ def calls_of(model, target):
     fresh = type(model)(**model.get_params())
     name = type(model).__name__
     return {
-        f"{name}.fit": lambda x, y: fresh.fit(x, target(y)).score(x, target(y)),
+        f"{name}.fit": lambda x, y: fresh.fit(x, target(y)).score(X, target(Y)),
         f"{name}.score": lambda x, y: fitted.score(x, target(y)),
     }
 
