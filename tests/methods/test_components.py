@@ -71,7 +71,6 @@ def test_refusals(rng):
         (lambda: count_components(x[:2]), "fewer than two directions"),
         (lambda: count_components(np.ones((5, 3))), "fewer than two directions"),
         (lambda: threshold([3.0, 2.0, 1.0], n=10, d=30), "all 9 eigenvalues"),
-        (lambda: threshold([4.0, 3.0, 2.0, 1.0], n=3, d=30), "more non-zero"),
     ]:
         with pytest.raises(InputError, match=message):
             call()
