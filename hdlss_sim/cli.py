@@ -75,7 +75,7 @@ def run(
     settings: Settings = None,
     no_report: NoReport = False,
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler's address, or its .json file.")
     ] = None,
     shard: Annotated[
         str | None,
@@ -87,8 +87,10 @@ def run(
     ] = 24,
 ) -> None:
     """Simulate what is missing, check the claims and report."""
-    from hdlss_sim.runner.shards import Shard
+    from hdlss_sim.runner.crashes import place_in
+    from hdlss_sim.runner.watcher import watched
     from hdlss_sim.study.run import Options, run_into, run_shard
+    from hdlss_sim.study.shards import Shard
 
     directory = out or Path("results", Path(experiment).stem)
     options = Options(
@@ -98,9 +100,10 @@ def run(
         max_hours=max_hours,
         report=not no_report,
     )
-    if shard is None:
-        _conclude(run_into(experiment, directory, options))
-    count = run_shard(experiment, directory, Shard.parse(shard), options)
+    with watched(place_in(directory)):
+        if shard is None:
+            _conclude(run_into(experiment, directory, options))
+        count = run_shard(experiment, directory, Shard.parse(shard), options)
     print(f"Shard {shard} is done: {count:,} replications in {directory}.")
     print("When all shards are, the same command without --shard assembles them.")
 

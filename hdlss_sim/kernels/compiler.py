@@ -28,6 +28,8 @@ def kernel(
 
 
 inlined = partial(kernel, inline=True)
+# Pasted into its caller before compiling, so that it is not compiled again at each level of calls.
+spliced = numba.njit(inline="always")
 
 
 class _SharedCache(FunctionCache):

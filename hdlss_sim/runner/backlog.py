@@ -19,7 +19,7 @@ class Backlog:
     """
 
     def __init__(self, spans: Iterable[Span], stopped: set[str]) -> None:
-        self._waiting, self._stopped = deque(spans), stopped
+        self._waiting, self.stopped = deque(spans), stopped
         self._tickets = itertools.count()
         self._rates: dict[int, float] = {}
         self._lock = threading.Lock()
@@ -37,7 +37,7 @@ class Backlog:
             taken, task = [], []
             while self._waiting and room > 0:
                 span = self._waiting.popleft()
-                if self._stopped.issuperset(span.work.keys.values()):
+                if self.stopped.issuperset(span.work.keys.values()):
                     self.expected -= span.seconds
                     self._unassigned -= span.seconds
                     continue
@@ -69,7 +69,21 @@ class Backlog:
             self._waiting.extendleft(reversed(left))
             self._unassigned += sum(span.seconds for span in left)
             self.expected -= expected
-            self.pace = real / expected if done else self.pace
+            self.pace = real / expected
+
+    def recall(self) -> list[Span]:
+        """Take every unsettled task off the books, after their workers were lost."""
+        with self._lock:
+            spans = [span for task in self.out.values() for span in task]
+            self.out.clear()
+            self.expected -= sum(span.seconds for span in spans)
+        return spans
+
+    def put_back(self, spans: list[Span]) -> None:
+        with self._lock:
+            self._waiting.extendleft(reversed(spans))
+            self._unassigned += sum(span.seconds for span in spans)
+            self.expected += sum(span.seconds for span in spans)
 
 
 def _stop(span: Span, affordable: float) -> int:

@@ -1,23 +1,35 @@
 """The start of a worker process. Its imports are light, so that it takes effect at once."""
 
 import os
+import shutil
 import signal
 import threading
 import time
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
 
 import psutil
 
+from hdlss_sim.simulation import whereabouts
 
-def follow_parent(pid: int) -> None:
-    """Leave Ctrl-C to the run, and end with it even if it is killed."""
+_for_life = ExitStack()
+
+
+def follow_parent(pid: int, places: Path) -> None:
+    """Leave Ctrl-C to the run, end with it even if it is killed, and show it what is computed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_watch, args=(pid,), daemon=True).start()
+    threading.Thread(target=_watch, args=(pid, places), daemon=True).start()
+    file = _for_life.enter_context((places / f"{os.getpid()}.place").open("w+b"))
+    _for_life.enter_context(whereabouts.kept_in(file))
+    import_module("hdlss_sim.runner.task")  # now, while another worker may be timing the work
 
 
-def _watch(pid: int) -> None:
+def _watch(pid: int, places: Path) -> None:
     try:
         parent = psutil.Process(pid)
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.2)
     finally:
+        shutil.rmtree(places, ignore_errors=True)
         os._exit(1)

@@ -13,7 +13,7 @@ from joblib import ParallelBackendBase
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner.progress import say
-from hdlss_sim.runner.workers import Pool, WorkerLostError
+from hdlss_sim.runner.workers import Pool
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -108,8 +108,8 @@ class _Backend(ParallelBackendBase):
         self._futures.discard(out)
         try:
             return out.result()
-        except KilledWorker as error:
-            raise WorkerLostError("one task killed several workers in turn") from error
+        except KilledWorker:
+            return []  # the task stays unanswered, and the others go on
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
         while self._futures:

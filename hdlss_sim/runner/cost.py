@@ -2,14 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from hdlss_sim.runner import shrinking
 from hdlss_sim.runner.blas import one_blas_thread
+from hdlss_sim.runner.shrinking import Rung
 from hdlss_sim.runner.task import STEP_GROWTH, Span, compute, draw_seconds, unit_of
 from hdlss_sim.simulation.batch import Piece
+from hdlss_sim.simulation.preparation import Preparer
+from hdlss_sim.store.outline import Work
 
 SHARE = 0.01  # of a run's expected time goes on timing it,
 MOST_SECONDS = 4.0  # and about this at most
@@ -35,68 +38,98 @@ class Timing:
         ]
 
 
-def timed(spans: list[Span], workers: int, least: float = 0.0) -> Timing:
+def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: float = 0) -> Timing:
     """Time the cheapest span, and then those that weigh most and are least like any timed so far.
 
     This goes on for a small share of the time that the `workers` will need, or `least` seconds.
+    The `preparer` makes smaller copies of cells that are too large to time.
     """
     guesses, places = np.array([span.seconds for span in spans]), _places(spans)
     paces, distances = np.ones(len(spans)), np.full(len(spans), np.inf)
-    memories, starts = [span.memory for span in spans], [span.start for span in spans]
-    pieces: list[Piece] = []
+    timing = Timing([], [span.memory for span in spans], [span.start for span in spans], [])
     chosen, spent = int(np.argmin([span.cost for span in spans])), 0.0
     with one_blas_thread():
         while True:
             span, away = spans[chosen], np.abs(places - places[chosen]).sum(axis=1)
             nearer = away < distances
-            # The seconds of the run that rest on each second that a replication takes here.
-            leverage = guesses[nearer].sum() / span.cost / workers
-
-            def patience(cost: float, leverage: float = leverage) -> float:
-                return min(max(SHARE * leverage * cost, least / 20), MOST_SECONDS)
-
-            cost, seconds, found = (
-                best_cost(span, patience) if draw_seconds(span.work) < 1 else (span.cost, 0, [])
-            )
-            pieces += found
-            starts[chosen] = found[-1].stop if found else span.start
+            probe = _Probe(guesses[nearer].sum() / span.cost / workers, least)
+            cost, timing.memories[chosen], pieces = probe.measure(span, preparer)
+            timing.pieces.extend(pieces)
+            timing.starts[chosen] = pieces[-1].stop if pieces else span.start
             paces[nearer], distances[nearer] = cost / span.cost, away[nearer]
-            spent += seconds
+            spent += probe.spent
             weights = guesses * paces * distances
-            if not weights.any() or spent > min(
-                max(SHARE * guesses @ paces / workers, least), MOST_SECONDS
-            ):
+            if not weights.any() or spent > _allowed(guesses @ paces / workers, least):
                 break
             chosen = int(weights.argmax())
-    costs = [span.cost * pace for span, pace in zip(spans, paces.tolist(), strict=True)]
-    return Timing(costs, memories, starts, pieces)
+    timing.costs.extend(span.cost * pace for span, pace in zip(spans, paces.tolist(), strict=True))
+    return timing
 
 
-def best_cost(span: Span, patience: Callable[[float], float]) -> tuple[float, float, list[Piece]]:
-    """The least seconds for a replication, the seconds that finding it took, and the pieces.
+def _allowed(expected: float, least: float) -> float:
+    return min(max(SHARE * expected, least), MOST_SECONDS)
 
-    Early calls may import, compile or tabulate, and small ones have a large overhead. So calls
-    follow until the cost settles, or for the seconds that `patience` gives for the cost so far.
-    """
-    unit = unit_of(span.work)
-    pieces: list[Piece] = []
-    position, count, best, spent = span.start, unit, math.inf, 0.0
-    for number in range(10**6):
-        began = time.perf_counter()
-        piece = compute(span.work, position, min(span.stop, position + count))
-        seconds = max(time.perf_counter() - began, 1e-9)
-        if not pieces or piece.start == pieces[-1].stop:
-            pieces.append(piece)
-        cost = seconds / (piece.stop - piece.start)
-        settled, best = cost > 0.8 * best, min(best, cost)
-        spent += seconds if number else 0
-        wasted = best * unit if piece.stop == span.stop else 0  # the next call would be a repeat
-        if settled or spent + wasted > patience(best) or patience(best) < 0.005:
-            break
-        wanted = min(STEP_GROWTH * count, STEP_SECONDS / best)
-        count = math.ceil(wanted / unit) * unit
-        position = piece.stop if piece.stop < span.stop else span.start
-    return best, spent + best * unit, pieces
+
+@dataclass
+class _Probe:
+    """The timing of one span. The run takes `leverage` seconds for each of a replication's."""
+
+    leverage: float
+    least: float
+    spent: float = 0.0
+
+    def measure(self, span: Span, preparer: Preparer | None) -> tuple[float, float, list[Piece]]:
+        """The seconds for a replication, the bytes for a worker, and any pieces computed."""
+        work = span.work
+        if preparer is not None and shrinking.too_large(work):
+            rungs = self._climb(shrinking.smaller_copies(work, preparer), work)
+            cost = shrinking.extrapolated(rungs, work) if rungs else span.cost
+            if cost * unit_of(work) > MOST_SECONDS / 2:
+                return cost, max(span.memory, shrinking.extrapolated_memory(rungs, work)), []
+        cost, pieces = self._best(span)
+        return cost, span.memory, pieces
+
+    def _climb(self, copies: list[Work], work: Work) -> list[Rung]:
+        """Time ever larger copies, while the next is affordable and the cell itself is not."""
+        rungs: list[Rung] = []
+        for copy in copies:
+            if len(rungs) > 1:
+                cost, step = (
+                    shrinking.extrapolated(rungs, it) * unit_of(it) for it in (work, copy)
+                )
+                allowed = min(_allowed(self.leverage * cost, self.least), MOST_SECONDS / 4)
+                if cost < MOST_SECONDS / 8 or step > allowed:
+                    break
+            seconds, (piece, *_) = self._best(Span.of(copy, 0, 2 * unit_of(copy)))
+            if any(batch.failed.all() for batch in piece.batches.values()):
+                continue  # users' code may refuse the smaller sizes
+            rungs.append(Rung(copy, seconds))
+        return rungs
+
+    def _best(self, span: Span) -> tuple[float, list[Piece]]:
+        """Early calls may import, compile or tabulate, and small ones have a large overhead.
+
+        So calls go on until the cost settles, longer when more rests on it, and the best counts.
+        """
+        unit = unit_of(span.work)
+        pieces: list[Piece] = []
+        position, count, best, spent = span.start, unit, math.inf, 0.0
+        while True:
+            began = time.perf_counter()
+            piece = compute(span.work, position, min(span.stop, position + count))
+            seconds = max(time.perf_counter() - began, 1e-9)
+            spent += seconds if pieces else 0
+            if not pieces or piece.start == pieces[-1].stop:
+                pieces.append(piece)
+            cost = seconds / (piece.stop - piece.start)
+            settled, best = cost > 0.8 * best, min(best, cost)
+            allowed = _allowed(self.leverage * best, self.least / 20)
+            wasted = best * unit if piece.stop == span.stop else 0  # the next call is a repeat
+            if settled or spent + wasted > allowed or allowed < 0.005:
+                self.spent += spent + best * unit
+                return best, pieces
+            count = math.ceil(min(STEP_GROWTH * count, STEP_SECONDS / best) / unit) * unit
+            position = piece.stop if piece.stop < span.stop else span.start
 
 
 def _places(spans: list[Span]) -> np.ndarray:
@@ -106,7 +139,7 @@ def _places(spans: list[Span]) -> np.ndarray:
         (
             1000 * kinds.setdefault((work.simulation.sampler, *work.keys), len(kinds)),
             math.log(draw_seconds(work)),
-            2 * math.log(n if isinstance(n := work.cell.model.get("n"), int) and n else 1),
+            2 * math.log(shrinking.rows_of(work)),
             math.log(min(span.stop - span.start, work.simulation.block_size)),
             *work.cell.index,
         )

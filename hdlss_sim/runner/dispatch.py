@@ -7,39 +7,40 @@ from dataclasses import dataclass
 from functools import partial
 
 from hdlss_sim.runner.backlog import Backlog
-from hdlss_sim.runner.progress import Progress
-from hdlss_sim.runner.task import Done, Span, perform
-from hdlss_sim.runner.workers import Pool, processes, threads
-from hdlss_sim.simulation.batch import Piece
+from hdlss_sim.runner.crashes import Crashes
+from hdlss_sim.runner.progress import Progress, say
+from hdlss_sim.runner.task import Done, Span, Store, perform
+from hdlss_sim.runner.workers import Pool, WorkerLostError, processes, threads
 
 # Less work than this is done sooner than workers can be started.
 THREAD_START_SECONDS = 0.03
 PROCESS_START_SECONDS = 4.0
 TASKS_AHEAD = 16  # for each worker; more would pile up in memory when the disk is slow
 
-Store = Callable[[list[Piece]], None]
-
 
 @dataclass(frozen=True)
 class Crew:
-    """`count` local workers, or a cluster. Processes start if they pay or are `insisted` on."""
+    """`count` local workers, or those of a `pool` that was asked for. Others start if they pay."""
 
     count: int
-    insisted: bool = False
-    cluster: Pool | None = None
+    pool: Pool | None = None
+
+    @property
+    def local(self) -> bool:
+        return self.pool is None or self.pool.places is not None
 
 
 def dispatch(spans: list[Span], crew: Crew, store: Store, stopped: set[str]) -> None:
     """Simulate the spans, but for those whose keys enter `stopped`, and `store` the pieces."""
     backlog = Backlog(spans, stopped)
     with closing(Progress(backlog.expected)) as progress:
-        work = _Dispatcher(backlog, store, progress)
-        if crew.cluster is not None:
-            work.together(crew.cluster)
+        work = _Dispatcher(backlog, store, progress.update)
+        if crew.pool is not None:
+            work.together(crew.pool)
         elif crew.count == 1:
             work.alone()
         elif any(span.work.simulation.looped for span in spans):
-            work.alone(0 if crew.insisted else PROCESS_START_SECONDS)
+            work.alone(PROCESS_START_SECONDS)
             if backlog:
                 with processes(crew.count) as pool:
                     work.together(pool)
@@ -52,7 +53,7 @@ def dispatch(spans: list[Span], crew: Crew, store: Store, stopped: set[str]) -> 
 class _Dispatcher:
     backlog: Backlog
     store: Store
-    progress: Progress
+    report: Callable[[float], None]
 
     def alone(self, unless_over: float = math.inf) -> None:
         """Work in this thread, for as long as less than `unless_over` seconds of work are left."""
@@ -64,10 +65,19 @@ class _Dispatcher:
 
     def together(self, pool: Pool) -> None:
         """A round ends early when workers join; another follows when tasks return unfinished."""
-        while self.backlog:
-            with pool.answers(self._round(pool)) as answers:
-                for ticket, done in answers:
-                    self._deliver(ticket, done)
+        backlog, crashes = self.backlog, Crashes(pool, self.store)
+        while backlog:
+            try:
+                with pool.answers(self._round(pool)) as answers:
+                    for ticket, done in answers:
+                        self._deliver(ticket, done)
+            except WorkerLostError as error:
+                backlog.put_back(crashes.sifted(backlog.recall(), error))
+            if lost := backlog.recall():
+                say("A task killed several of the cluster's workers, so it is tried here.")
+                with processes(1) as local:
+                    here = Backlog(lost, backlog.stopped)
+                    _Dispatcher(here, self.store, lambda _: None).together(local)
 
     def _round(self, pool: Pool) -> Iterator[Callable[[], tuple[int, Done]]]:
         workers = max(2, pool.count())
@@ -81,7 +91,7 @@ class _Dispatcher:
     def _deliver(self, ticket: int, done: Done) -> None:
         self.backlog.settle(ticket, done)
         self.store([piece for piece, _ in done])
-        self.progress.update(self.backlog.expected)
+        self.report(self.backlog.expected)
 
 
 def _performed(ticket: int, spans: list[Span], allowance: float) -> tuple[int, Done]:

@@ -1,86 +1,108 @@
 """The last checks before the workers start."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, Self
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner import limits
 from hdlss_sim.runner.blas import one_blas_thread
-from hdlss_sim.runner.cost import timed
-from hdlss_sim.runner.dispatch import PROCESS_START_SECONDS, Crew, Store, dispatch
+from hdlss_sim.runner.cost import Timing, timed
+from hdlss_sim.runner.dispatch import PROCESS_START_SECONDS, Crew, dispatch
 from hdlss_sim.runner.progress import duration, say, workers_text
-from hdlss_sim.runner.task import Span
-from hdlss_sim.runner.workers import packed
+from hdlss_sim.runner.shrinking import too_large
+from hdlss_sim.runner.task import Span, Store
+from hdlss_sim.runner.workers import WorkerLostError, packed, processes
 from hdlss_sim.simulation.batch import Piece
+from hdlss_sim.simulation.rounding.guard import refuse_rounding
 from hdlss_sim.store.outline import Outline
 
 ANNOUNCED_SECONDS = 10.0
 
 
-@contextmanager
-def crew_for(jobs: int, scheduler: str | None) -> Iterator[Crew]:
-    """Inside, BLAS has one thread."""
-    count = limits.worker_count(jobs)
-    with one_blas_thread():
-        if scheduler is None:
-            yield Crew(count, insisted=jobs > 1)
-        else:
-            from hdlss_sim.runner.cluster import cluster
-
-            with cluster(scheduler) as pool:
-                yield Crew(pool.count(), insisted=True, cluster=pool)
-
-
-@dataclass(frozen=True)
 class Launch:
-    """Work that is known to fit: the pieces that timing it gave, and the spans that are left."""
+    """The workers of one run, and the work that fits them. Inside, BLAS has one thread."""
 
-    crew: Crew
-    pieces: list[Piece]
-    spans: list[Span]
-
-    @classmethod
-    def checked(
-        cls, outline: Outline, spans: list[Span], crew: Crew, max_hours: float, *, held: float = 0
-    ) -> "Launch":
-        """Refuse work that takes too long, or more memory than `held` bytes of results leave."""
+    def __init__(self, jobs: int, scheduler: str | None, max_hours: float) -> None:
         if not max_hours > 0:
             raise InputError(f"--max-hours must be above 0, not {max_hours}")
-        if not spans:
-            return cls(crew, [], [])
-        if crew.cluster is None:
-            limits.workers_that_fit(outline, spans, 1, held)
-        timing = timed(spans, max(1, crew.count))
-        spans = timing.applied(spans)
-        if crew.cluster is None:
-            count = limits.workers_that_fit(outline, spans, crew.count, held)
-            if count < crew.count:
-                say(f"Memory holds only {workers_text(count)}, not {crew.count}.")
-            crew = replace(crew, count=count)
-        crew = _able_to_take(crew, spans)
-        if crew.count:  # a cluster that has no workers yet may get any number
-            limits.require_time(outline, spans, crew.count, max_hours)
-        return cls(crew, timing.pieces, spans)
+        self._crew, self._insisted = Crew(limits.worker_count(jobs)), jobs > 1
+        self._scheduler, self._max_hours = scheduler, max_hours
+        self._stack = ExitStack()
+        self._pieces: list[Piece] = []
+        self._spans: list[Span] = []
+
+    def __enter__(self) -> Self:
+        self._stack.enter_context(one_blas_thread())
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def check(
+        self, outline: Outline, spans: list[Span], *, held: float = 0, apart: bool = False
+    ) -> None:
+        """Refuse work that takes too long, or more memory than `held` bytes of results leave.
+
+        With `apart`, nothing is computed in this process, since it may crash.
+        """
+        if spans:
+            self._fit(outline, spans, held, apart)
+        # Last, since it draws a few replications of every kind of cell.
+        refuse_rounding(outline.experiment, [work.simulation for work in outline.cells])
+
+    def _fit(self, outline: Outline, spans: list[Span], held: float, apart: bool) -> None:
+        looped = [span for span in spans if span.work.simulation.looped]
+        if self._scheduler is not None:
+            from hdlss_sim.runner.cluster import cluster
+
+            packed(looped[:1])
+            pool = self._stack.enter_context(cluster(self._scheduler))
+            self._crew = Crew(pool.count(), pool)
+        else:
+            self._fit_memory(outline, spans, held)
+            if apart or (looped and self._insisted):
+                packed(looped[:1])
+                count = self._crew.count
+                self._crew = Crew(count, self._stack.enter_context(processes(count)))
+        if timing := self._timing(outline, spans, apart):
+            spans, self._pieces = timing.applied(spans), timing.pieces
+        if self._crew.local:
+            self._fit_memory(outline, spans, held)
+        if self._crew.pool is None:
+            self._stay_here_unless_sendable(spans)
+        if self._crew.count:  # a cluster that has no workers yet may get any number
+            limits.require_time(outline, spans, self._crew.count, self._max_hours)
+        self._spans = spans
 
     def complete(self, store: Store, stopped: set[str]) -> None:
-        store(self.pieces)
-        count = self.crew.count
-        if count and (seconds := limits.expected_seconds(self.spans, count)) > ANNOUNCED_SECONDS:
+        store(self._pieces)
+        count = self._crew.count
+        if count and (seconds := limits.expected_seconds(self._spans, count)) > ANNOUNCED_SECONDS:
             say(f"Expect about {duration(seconds)} on {workers_text(count)}.")
-        dispatch(self.spans, self.crew, store, stopped)
+        dispatch(self._spans, self._crew, store, stopped)
 
+    def _timing(self, outline: Outline, spans: list[Span], apart: bool) -> Timing | None:
+        """None if it crashed. Worker processes do the timing where they are sure to be used."""
+        crew, large = self._crew, any(too_large(span.work) for span in spans)
+        if crew.pool is not None and crew.local and not large:
+            with suppress(WorkerLostError):
+                return crew.pool.answer(partial(timed, spans, crew.count, None))
+        elif not apart:
+            return timed(spans, max(1, crew.count), outline.preparer)
+        return None
 
-def _able_to_take(crew: Crew, spans: list[Span]) -> Crew:
-    """Code that cannot be sent stays in this process, unless others were asked for."""
-    looped = [span for span in spans if span.work.simulation.looped]
-    long = sum(span.seconds for span in looped) >= PROCESS_START_SECONDS
-    try:
-        if crew.insisted or (crew.count > 1 and long):
-            packed(looped[:1])
-    except InputError as error:
-        if crew.insisted:
-            raise
-        say(f"Using one core: {error}.")
-        return Crew(1)
-    return crew
+    def _fit_memory(self, outline: Outline, spans: list[Span], held: float) -> None:
+        crew = self._crew
+        if (count := limits.workers_that_fit(outline, spans, crew.count, held)) < crew.count:
+            say(f"Memory holds only {workers_text(count)}, not {crew.count}.")
+            self._crew = Crew(count, crew.pool and self._stack.enter_context(processes(count)))
+
+    def _stay_here_unless_sendable(self, spans: list[Span]) -> None:
+        looped = [span for span in spans if span.work.simulation.looped]
+        if self._crew.count > 1 and sum(span.seconds for span in looped) >= PROCESS_START_SECONDS:
+            try:
+                packed(looped[:1])
+            except InputError as error:
+                say(f"Using one core: {error}.")
+                self._crew = Crew(1)

@@ -1,6 +1,8 @@
 """What a run needs of time, memory and disk, and the refusal of one that cannot fit."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 
@@ -15,7 +17,8 @@ from hdlss_sim.store.outline import Outline
 MAX_HOURS = 24.0
 MAX_JOBS = 4096
 BASE_BYTES = 300e6  # Python and the libraries
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+OWN_GROUPS = Path("/proc/self/cgroup")
+GROUPS = Path("/sys/fs/cgroup")
 
 
 def size(count: float) -> str:
@@ -26,9 +29,19 @@ def size(count: float) -> str:
 
 
 def free_memory() -> float:
+    """What the machine has free, or what a container's or a batch job's limit leaves."""
     free = psutil.virtual_memory().available
-    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
-    return min(free, int(limit)) if limit.isdigit() else free
+    return min([free, *(limit - psutil.Process().memory_info().rss for limit in _group_limits())])
+
+
+def _group_limits() -> Iterator[int]:
+    """Of this process's control group, in version 1 or 2, and of each group above it."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers):
+            for folder in (path := Path(group.lstrip("/")), *path.parents):
+                with suppress(OSError, ValueError):  # no such file, or "max"
+                    yield int((GROUPS / controllers / folder / name).read_text())
 
 
 def worker_count(jobs: int) -> int:
@@ -73,7 +86,8 @@ def workers_that_fit(outline: Outline, spans: list[Span], workers: int, held: fl
     largest = max(spans, key=lambda span: span.memory)
     what = f"a replication {_described(largest)}"
     free = require_memory(outline, held + largest.memory, what, _mend(outline, largest))
-    return min(workers, int((free - held) // max(largest.memory, 1)))
+    process = BASE_BYTES if any(span.work.simulation.looped for span in spans) else 1
+    return max(1, min(workers, int((free - held) // (largest.memory + process))))
 
 
 def disk_bytes(outline: Outline, spans: list[Span], *, assembled: bool = True) -> float:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,6 +20,7 @@ CELL_SECONDS = 3e-4  # seeding, bookkeeping and the calls of one block
 
 # The pieces that a task computed, each with the seconds that a replication took.
 Done = list[tuple[Piece, float]]
+Store = Callable[[list[Piece]], None]
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,7 @@ class Span:
     @classmethod
     def of(cls, work: Work, start: int, stop: int) -> "Span":
         """With the cost of the draws alone, which only serves to compare cells."""
-        drawer = work.simulation.drawer
-        size = getattr(drawer, "batch_size", drawer.block_size)
+        size = work.simulation.drawer.batch_size
         drawn = (-(-stop // size) - start // size) * size
         seconds = CELL_SECONDS + draw_seconds(work) * (drawn + stop - start) / 2
         return cls(work, start, stop, seconds / (stop - start), work.simulation.memory)
@@ -62,8 +63,7 @@ def draw_seconds(work: Work) -> float:
 
 def unit_of(work: Work) -> int:
     """Work is cut at multiples of this. A loop in Python may be far dearer than its draws."""
-    drawer = work.simulation.drawer
-    return 1 if work.simulation.looped else getattr(drawer, "batch_size", drawer.block_size)
+    return 1 if work.simulation.looped else work.simulation.drawer.batch_size
 
 
 @cache
@@ -82,7 +82,7 @@ def compute(work: Work, start: int, stop: int) -> Piece:
     block, first = divmod(start, simulation.block_size)
     count = min(stop - start, simulation.block_size - first)
     rng = block_generator(work.seed, simulation.stream_key, block)
-    with whereabouts.at(next(iter(work.keys.values())), start, start + count):
+    with whereabouts.at(next(iter(work.keys.values())), work.cell, start, start + count):
         batches = simulation.compute(rng, first, first + count)
     return Piece(start, start + count, {key: batches[record] for record, key in work.keys.items()})
 

@@ -4,11 +4,14 @@ import io
 import marshal
 import os
 import pickle
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -24,20 +27,22 @@ _processes_in_use = threading.RLock()
 
 
 class WorkerLostError(OSError):
-    """A worker, or the scheduler, has gone."""
+    """A worker process has died."""
 
 
 @dataclass(frozen=True)
 class Pool:
     """`count` gives the workers there are now, and `options` are for `joblib.Parallel`.
 
-    A task should last from `shortest` to `longest` seconds.
+    A task should last from `shortest` to `longest` seconds. Worker processes keep their
+    whereabouts in the folder `places`.
     """
 
     count: Callable[[], int]
     shortest: float
     longest: float
     options: dict[str, Any]
+    places: Path | None = None
 
     @contextmanager
     def answers(self, calls: Iterable[Callable[[], Answer]]) -> Iterator[Iterator[Answer]]:
@@ -49,13 +54,24 @@ class Pool:
         )
         count = max(2, self.count())  # with 1, joblib would do the work in this thread
         parallel = Parallel(count, batch_size=1, return_as="generator_unordered", **self.options)
-        with closing(parallel(tasks)) as results:
-            try:
-                yield results
-            except BaseException:
-                with warnings.catch_warnings(action="ignore"):  # of results that were not used
-                    results.close()
-                raise
+        try:
+            with closing(parallel(tasks)) as results:
+                try:
+                    yield results
+                except BaseException:
+                    with warnings.catch_warnings(action="ignore"):  # of results that were not used
+                        results.close()
+                    raise
+        except BrokenExecutor as error:
+            raise WorkerLostError(
+                "a worker process was killed, by the system (out of memory?) or by a crash in the "
+                f"experiment's own code ({type(error).__name__})"
+            ) from error
+
+    def answer(self, call: Callable[[], Answer]) -> Answer:
+        with self.answers([call]) as answers:
+            (answer,) = answers
+        return answer
 
 
 def threads(count: int) -> Pool:
@@ -65,21 +81,15 @@ def threads(count: int) -> Pool:
 
 @contextmanager
 def processes(count: int) -> Iterator[Pool]:
-    from concurrent.futures import BrokenExecutor
-
     from joblib.externals.loky import get_reusable_executor
 
     from hdlss_sim.runner.child import follow_parent
 
-    options = {"backend": "loky", "initializer": follow_parent, "initargs": (os.getpid(),)}
-    with _processes_in_use:
+    with _processes_in_use, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        start = {"initializer": follow_parent, "initargs": (os.getpid(), Path(folder))}
+        options = {"backend": "loky", "pre_dispatch": 2 * count if count > 1 else 1, **start}
         try:
-            yield Pool(lambda: count, 0.02, 0.5, options)
-        except BrokenExecutor as error:
-            raise WorkerLostError(
-                "a worker process was killed, by the system (out of memory?) or by a crash in the "
-                f"experiment's own code ({type(error).__name__})"
-            ) from error
+            yield Pool(lambda: count, 0.02, 0.5, options, Path(folder))
         finally:
             # joblib would keep the workers, and with them the old code of any module since edited.
             get_reusable_executor(reuse=True).shutdown(kill_workers=True)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from hdlss_sim.errors import InputError
 from hdlss_sim.simulation.batch import Piece
-from hdlss_sim.store.folder import Folder
+from hdlss_sim.store.folder import Folder, sync
 from hdlss_sim.store.inventory import Inventory, Part
 from hdlss_sim.store.journal import Entry, Journal, JournalWriter, read_journals
 from hdlss_sim.store.netcdf import write_result
@@ -23,7 +25,9 @@ Trust = Callable[[list[Part], dict[str, str]], bool]
 
 
 class Result:
-    """The folder is only read, until pieces are added.
+    """It draws on every result and checkpoint in the folder, those under `previous/` included.
+
+    Nothing is written until pieces are added.
 
     `share` gives the range of replications that is wanted of each cell: all, or a shard's.
     `notices` are sentences for the user about files that could not be used.
@@ -44,16 +48,19 @@ class Result:
         }
         self._inventory, self._trust = Inventory(), trust
         self._versions: list[dict[str, str]] = []
-        self._distrusted: set[os.PathLike[str]] = set()
-        self._stored: StoredResult | None = None
-        if stamp(folder.path / RESULT):
-            try:
-                self._admit_result(stored := StoredResult.open(folder.path / RESULT))
-                self._stored = stored
-            except UnreadableResultError as error:
-                self.notices.append(f"{error}; its values will be computed again.")
-        self.journals = read_journals(folder.path)
-        for journal in self.journals:
+        self._distrusted: set[Path] = set()
+        self._stored: list[StoredResult] = []
+        places = [folder.path, *folder.previous()]
+        for path in filter(stamp, (place / RESULT for place in places)):
+            with self._readable(path):
+                self._stored.append(StoredResult.open(path))
+        # The longest come first, since a record's messages cannot be taken from two results.
+        replications = outline.experiment.replications
+        for stored in sorted(self._stored, key=lambda it: -min(it.replications, replications)):
+            with self._readable(stored.path):
+                self._admit_result(stored)
+        self._journals = [journal for place in places for journal in read_journals(place)]
+        for journal in self._journals:
             self._admit_journal(journal)
         self._writer = JournalWriter(folder.path)
 
@@ -84,25 +91,48 @@ class Result:
         """No more pieces will be added."""
         self._writer.close()
         if self._writer.journal.entries:
-            self.journals.append(self._writer.journal)
+            self._journals.append(self._writer.journal)
             self._versions.append(self._writer.journal.versions)
+
+    def is_current(self) -> bool:
+        """Whether the folder's result is just the one that is wanted, with nothing missing."""
+        return any(
+            stored.path.parent == self.folder.path
+            and self.outline.description.items() <= stored.data.attrs.items()
+            and all(part.source is stored for part in self._inventory.parts)
+            and not self.missing()
+            for stored in self._stored
+        )
 
     def assemble(self) -> None:
         """Replace the stored result unless it is current, and then clear the checkpoints away."""
-        folder, stored, experiment = self.folder, self._stored, self.outline.experiment
-        if not (
-            stored is not None
-            and self.outline.description.items() <= stored.data.attrs.items()
-            and all(part.source is stored for part in self._inventory.parts)
-        ):
-            self._replace()
-        elif stored is not None:
-            stored.data.close()
+        folder, experiment = self.folder, self.outline.experiment
+        with ExitStack() as files:
+            for stored in self._stored:
+                files.enter_context(stored.data)
+            if not self.is_current():
+                self._replace(files)
         if self.outline.own_code or experiment.style:
-            way = os.path.relpath(experiment.folder, folder.path.resolve())
-            (folder.path / SOURCE).write_bytes(os.fsencode(way))
-        folder.keep(journal.path for journal in self.journals if self._has_more(journal))
-        folder.delete(journal.path for journal in self.journals)
+            (folder.path / SOURCE).write_bytes(os.fsencode(_way(folder.path, experiment.folder)))
+        sync(folder.path)  # or a power cut could keep the deletions below and lose the result
+        used = {part.source.path for part in self._inventory.parts}
+        for journal in (journal for journal in self._journals if not journal.live):
+            here = journal.path.parent.parent == folder.path
+            if self._has_more(journal):
+                folder.keep([journal.path] if here else [])
+            elif here or journal.path in used:
+                folder.delete([journal.path])
+
+    @contextmanager
+    def _readable(self, path: Path) -> Iterator[None]:
+        """Go on without a result that is damaged, and without any fault under `previous/`."""
+        here = path.parent == self.folder.path
+        bearable = UnreadableResultError if here else InputError
+        try:
+            yield
+        except bearable as error:
+            self._stored = [stored for stored in self._stored if stored.path != path]
+            self.notices += [f"{error}; its values will be computed again."] if here else []
 
     def _admit_result(self, stored: StoredResult) -> None:
         parts = [
@@ -112,6 +142,8 @@ class Result:
                 self._usable(stored, work), start, min(stop, stored.replications)
             )
         ]
+        if parts:
+            stored.verify()
         if parts and self._admit(stored.path, parts, stored.versions):
             for key in {key for part in parts for key in part.keys}:
                 self.tally.restore(key, stored.records[key].notes)
@@ -119,8 +151,6 @@ class Result:
     def _usable(self, stored: StoredResult, work: Work) -> list[str]:
         """A cell that failed throughout its probation is worth trying again."""
         keys = [key for key in work.keys.values() if key in stored.records]
-        if keys:
-            stored.verify()
         if not any(stored.records[key].notes for key in keys):
             return keys
         whole, _ = self.outline.places[keys[0]][0]
@@ -128,12 +158,14 @@ class Result:
         first = stored.read(known, 0, min(PROBATION, stored.replications)).batches.values()
         if all(np.isnan(array).all() for batch in first for array in batch.values.values()):
             return []
-        # Messages are stored as counts, which cannot be cut down to fewer replications.
-        shorter = self.outline.experiment.replications < stored.replications
-        return [key for key in keys if not (shorter and stored.records[key].notes)]
+        # Messages are stored as counts, so a record that has any is used whole or not at all.
+        fits = stored.replications <= self.outline.experiment.replications
+        return [
+            k for k in keys if not stored.records[k].notes or (fits and k not in self._inventory)
+        ]
 
     def _admit_journal(self, journal: Journal) -> None:
-        if journal.damaged:
+        if journal.damaged and not journal.live and journal.path.parent.parent == self.folder.path:
             self.notices.append(
                 f"{journal.path}: part of this checkpoint is damaged or cut short, and is not used."
             )
@@ -151,7 +183,7 @@ class Result:
                 if isinstance(part.source, Entry) and part.source.noted:
                     self.tally.add(part.source.read(part.keys, part.start, part.stop))
 
-    def _admit(self, path: os.PathLike[str], parts: list[Part], versions: dict[str, str]) -> bool:
+    def _admit(self, path: Path, parts: list[Part], versions: dict[str, str]) -> bool:
         if not self._trust(parts, versions):
             self.notices.append(
                 f"{path}: its values differ from those computed now, so they are not used. A "
@@ -172,40 +204,45 @@ class Result:
             for keys, stop in ((going, part.stop), ([*stopped], PROBATION)):
                 yield from replace(part, keys=keys).pieces(stop) if keys else ()
 
-    def _replace(self) -> None:
-        outline, folder, stored = self.outline, self.folder, self._stored
-        path, staged, parts = folder.path / RESULT, folder.staging / RESULT, self._inventory.parts
+    def _replace(self, files: ExitStack) -> None:
+        outline, folder, parts = self.outline, self.folder, self._inventory.parts
+        path, staged = folder.path / RESULT, folder.staging / RESULT
         widths = dict.fromkeys(outline.expected_widths, 1)
         for piece in self._pieces(parts if widths else ()):
             for name, width in outline.widths_in(piece):
                 widths[name] = max(widths[name], width)
-        frame = outline.frame(
-            widths, {"versions": merged(self._versions), **self.tally.attributes()}
-        )
-        write_result(staged, outline, frame, self._pieces(parts))
-        lost = path.exists()
-        if stored is not None:
-            new = StoredResult.open(staged)
-            with closing(new.data), closing(stored.data):
-                lost = not self._within(stored, new)
+        attributes = {"versions": merged(self._versions), **self.tally.attributes()}
+        write_result(staged, outline, outline.frame(widths, attributes), self._pieces(parts))
+        needless = self._needless(staged) if self._stored else set()
+        files.close()
+        lost = path.exists() and path not in needless
         # Figures go first, so that old ones are never seen beside the new values.
         folder.withdraw(keep=lost)
-        if lost:
-            folder.keep([path])
+        folder.keep([path] if lost else [])
         staged.replace(path)
+        sync(folder.path)
+        for earlier in needless - {path}:
+            folder.discard(earlier.parent)
 
-    def _within(self, old: StoredResult, new: StoredResult) -> bool:
-        parts = self._inventory.parts
-        whole = (part for part in parts if part.stop - part.start == old.replications)
+    def _needless(self, staged: Path) -> set[Path]:
+        """The results whose values are all in the new one, or in others that stay."""
+        kept, needless = [StoredResult.open(staged)], set()
+        with kept[0].data:
+            for old in sorted(self._stored, key=lambda it: -it.replications * len(it.records)):
+                with self._readable(old.path):
+                    if all(any(it.holds(old, key) for it in kept) for key in self._not_copied(old)):
+                        needless.add(old.path)
+                    else:
+                        kept.append(old)
+        return needless
+
+    def _not_copied(self, old: StoredResult) -> Iterator[str]:
+        """The keys that have values in `old`, but for those that the new result took whole."""
+        whole = (it for it in self._inventory.parts if it.stop - it.start == old.replications)
         copied = {key for part in whole if part.source is old for key in part.keys}
-        try:
-            old.verify()
-            return all(
-                key in copied or record.failures == old.replications or new.holds(old, key)
-                for key, record in old.records.items()
-            )
-        except UnreadableResultError:
-            return False
+        for key, record in old.records.items():
+            if key not in copied and record.failures < old.replications:
+                yield key
 
     def _has_more(self, journal: Journal) -> bool:
         """Whether it has replications that the result does not."""
@@ -214,3 +251,9 @@ class Result:
             or not all(key in self._positions for key in entry.keys)
             for entry in journal.entries
         )
+
+
+def _way(start: Path, end: Path) -> str:
+    """Relative, so that it holds when a project is moved, unless they are on different drives."""
+    start = start.resolve()
+    return os.path.relpath(end, start) if start.drive == end.drive else str(end)

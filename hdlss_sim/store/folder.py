@@ -1,22 +1,22 @@
 """The output folder: its lock, the list of files that runs wrote there, and `previous/`."""
 
 import hashlib
-import itertools
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from hdlss_sim.errors import InputError
-from hdlss_sim.store.result import CHECKPOINTS, PREVIOUS
+from hdlss_sim.store.locks import SILENT_LOCK_SECONDS, has_locks, locked
+from hdlss_sim.store.result import CHECKPOINTS, PREVIOUS, RESULT
 
 LOCK = ".hdlss.lock"
 MANIFEST = ".hdlss-files.json"
 STAGING = ".hdlss-staging"
+_SOFT_LOCK = f". If that run has died, its lock lapses in {SILENT_LOCK_SECONDS // 60} minutes"
 
 
 class Folder:
@@ -46,14 +46,15 @@ class Folder:
     def held(self) -> Iterator[None]:
         """Keep other runs out. The system drops the lock however this process ends."""
         self.create()
-        try:
-            lock = FileLock(self.path / LOCK).acquire(timeout=0)
-        except Timeout:
-            raise InputError(
-                f"{self.path}: another run is using this folder; wait for it, or choose another "
-                "with -o"
-            ) from None
-        with lock:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self.path / LOCK))
+            except TimeoutError:
+                waiting = "" if has_locks(self.path) else _SOFT_LOCK
+                raise InputError(
+                    f"{self.path}: another run is using this folder; wait for it, or choose "
+                    f"another with -o{waiting}"
+                ) from None
             shutil.rmtree(self.staging, ignore_errors=True)
             self.staging.mkdir()
             try:
@@ -61,21 +62,36 @@ class Folder:
             finally:
                 shutil.rmtree(self.staging, ignore_errors=True)
 
+    def previous(self) -> list[Path]:
+        return sorted(path for path in self.path.glob(f"{PREVIOUS}/*") if path.name.isdecimal())
+
     def keep(self, paths: Iterable[Path]) -> None:
         """Move files to this run's folder under `previous/`."""
         for path in paths:
             if self.set_aside is None:
-                names = (self.path / PREVIOUS / f"{number:03}" for number in itertools.count(1))
-                self.set_aside = next(name for name in names if not name.exists())
+                last = max((int(earlier.name) for earlier in self.previous()), default=0)
+                self.set_aside = self.path / PREVIOUS / f"{last + 1:03}"
             target = self.set_aside / path.relative_to(self.path)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(path, target)
+            sync(target.parent)
             self._prune(path.parent)
 
     def delete(self, paths: Iterable[Path]) -> None:
         for path in paths:
             path.unlink(missing_ok=True)
             self._prune(path.parent)
+
+    def discard(self, earlier: Path) -> None:
+        """Delete a result under `previous/` with its report, unless the user has worked there."""
+        manifest = Folder(earlier)._manifest()
+        files = {
+            path.relative_to(earlier).as_posix(): path
+            for path in earlier.rglob("*")
+            if path.is_file() and path.parent.name != CHECKPOINTS
+        }
+        if all(n in (RESULT, MANIFEST) or manifest.get(n) == _hash(files[n]) for n in files):
+            self.delete(files.values())
 
     def withdraw(self, *, keep: bool = False) -> None:
         """Remove what was derived from the result; with `keep`, move it under `previous/`."""
@@ -126,9 +142,17 @@ class Folder:
         }
 
     def _prune(self, folder: Path) -> None:
-        if folder != self.path:
-            with suppress(OSError):  # it holds other files
+        with suppress(OSError):  # it holds other files
+            while folder != self.path:
                 folder.rmdir()
+                folder = folder.parent
+
+
+def sync(folder: Path) -> None:
+    """Wait until the names in the folder are on the disk, where the system can do that."""
+    with suppress(OSError), ExitStack() as stack:
+        stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        os.fsync(descriptor)
 
 
 def _hash(path: Path) -> str:

@@ -13,6 +13,7 @@ import time
 import uuid
 import zlib
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,6 +21,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from hdlss_sim.simulation.batch import Batch, Piece
+from hdlss_sim.store.folder import sync
+from hdlss_sim.store.locks import in_use, signed, try_lock
 from hdlss_sim.store.result import CHECKPOINTS
 from hdlss_sim.store.versions import current_versions
 
@@ -60,19 +63,23 @@ class Entry:
 
 @dataclass
 class Journal:
-    """The sound entries of one file. `damaged` says that it has other bytes too."""
+    """The sound entries of one file. `damaged` says that it has other bytes too.
+
+    A `live` journal may still grow, so it is never moved or deleted.
+    """
 
     path: Path
     versions: dict[str, str] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
     damaged: bool = False
+    live: bool = False
 
 
 class JournalWriter:
     """Nothing is created until the first piece comes."""
 
     def __init__(self, directory: Path) -> None:
-        path = directory / CHECKPOINTS / f"hdlss-{uuid.uuid4().hex[:16]}.journal"
+        path = directory / CHECKPOINTS / signed(uuid.uuid4().hex[:12], ".journal")
         self.journal = Journal(path, current_versions())
         self._file: BinaryIO | None = None
         self._synced = time.monotonic()
@@ -83,6 +90,7 @@ class JournalWriter:
             if self._file is None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 self._file = path.open("xb")
+                try_lock(self._file, exclusive=True)
                 _write_frame(self._file, {"versions": self.journal.versions}, b"")
             batches = {key: _described(batch) for key, batch in piece.batches.items()}
             header = {"start": piece.start, "stop": piece.stop, "batches": batches}
@@ -101,16 +109,23 @@ class JournalWriter:
 
     def close(self) -> None:
         if self._file is not None:
-            self._file.close()
+            with self._file:
+                _write_frame(self._file, {"closed": True}, b"")
+                self._file.flush()
+                os.fsync(self._file.fileno())
+            sync(self.journal.path.parent)
 
 
 def read_journals(directory: Path) -> list[Journal]:
-    paths = sorted((directory / CHECKPOINTS).glob("hdlss-*.journal"))
-    return [_read_journal(path) for path in paths]
+    journals = []
+    for path in sorted((directory / CHECKPOINTS).glob("hdlss-*.journal")):
+        with suppress(FileNotFoundError):  # another run has just assembled it
+            journals.append(_read_journal(path))
+    return journals
 
 
 def _read_journal(path: Path) -> Journal:
-    journal = Journal(path)
+    journal = Journal(path, live=in_use(path) is not False)
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         while (offset := file.tell()) < size:
@@ -119,6 +134,8 @@ def _read_journal(path: Path) -> Journal:
                 journal.damaged = True
             elif "versions" in frame[0]:
                 journal.versions = frame[0]["versions"]
+            elif "closed" in frame[0]:
+                journal.live = False
             else:
                 journal.entries.append(_entry(path, offset, frame[0]))
     return journal

@@ -13,14 +13,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hdlss_sim.simulation.batch import PIECE_VALUES, Piece
+from hdlss_sim.store.locks import has_locks
 from hdlss_sim.store.outline import Outline
-from hdlss_sim.store.result import SMALL_BYTES, cache_bytes
+from hdlss_sim.store.result import NO_LOCKS, SMALL_BYTES, cache_bytes, hdf5_locks
 
 if TYPE_CHECKING:
     import xarray
 
 CHUNK_VALUES = 2**16
 CHUNKS_VALUES = 2**21  # in one chunk of each variable together
+SPARSE = 0.5
 
 
 def write_result(
@@ -32,18 +34,23 @@ def write_result(
     try:
         with netCDF4.Dataset(path, "w") as file:
             _write_frame(file, frame)
-            variables = {}
+            variables, sizes = {}, dict(frame.sizes)
             room = min(CHUNK_VALUES, CHUNKS_VALUES // len(outline.outputs))
+            # An unwritten chunk takes no space, so in a sparse sweep each cell has its own.
+            apart = len(outline.design.shape) if outline.filled < SPARSE else 0
             for name in outline.outputs:
                 dimensions = outline.dimensions(name)
-                chunk = _chunk([frame.sizes[dimension] for dimension in dimensions], room)
+                shape = [sizes[dimension] for dimension in dimensions]
+                chunk = [1] * apart + _chunk(shape[apart:], room)
                 variables[name] = file.createVariable(
                     name, "f8", dimensions, fill_value=np.nan, fletcher32=True, chunksizes=chunk
                 )
                 variables[name].set_var_chunk_cache(cache_bytes(chunk))
             file.set_auto_maskandscale(False)
             _write_values(variables, outline, pieces)
-    except RuntimeError as error:
+    except (RuntimeError, PermissionError) as error:
+        if hdf5_locks() and not has_locks(path.parent):
+            raise OSError(NO_LOCKS) from None
         raise OSError(errno.EIO, f"{error}; the disk may be full", str(path)) from None
     with path.open("rb+") as written:
         os.fsync(written.fileno())
@@ -52,6 +59,7 @@ def write_result(
 def _write_values(variables: dict[str, Any], outline: Outline, pieces: Iterable[Piece]) -> None:
     """A small result goes in at once, since each write costs as much as thousands of values."""
     small = 8 * sum(math.prod(variable.shape) for variable in variables.values()) <= SMALL_BYTES
+    small &= outline.filled >= SPARSE
     gathered = {name: np.full(v.shape, np.nan) for name, v in variables.items()} if small else {}
     for piece in pieces:
         outline.place(piece, gathered or variables)
@@ -75,14 +83,18 @@ def _write_frame(file: Any, frame: "xarray.Dataset") -> None:
         elif values.dtype.kind in "OU":
             # The netCDF library can crash when one process opens a file with variable-length
             # strings twice, as a notebook that holds a result does. So text goes in as characters.
-            encoded = np.array([text.encode() for text in values.flat])
+            encoded = np.array([*map(str.encode, values.flat)])
             values, attributes = (
                 encoded.view("S1").reshape(*values.shape, -1),
                 {"_Encoding": "utf-8"},
             )
             dimensions = (*dimensions, f"{name}-characters")
             file.createDimension(dimensions[-1], values.shape[-1])
-        variable = file.createVariable(name, values.dtype, dimensions, fletcher32=bool(dimensions))
+        # What lies over a whole sweep repeats itself, and can outweigh the values of a sparse one.
+        compression = "zlib" if values.size > 4096 else None
+        variable = file.createVariable(
+            name, values.dtype, dimensions, compression, complevel=1, fletcher32=bool(dimensions)
+        )
         variable[...] = values
         variable.setncatts(attributes)
 

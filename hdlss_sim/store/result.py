@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.store.locks import try_lock
 
 if TYPE_CHECKING:
     import xarray
@@ -27,6 +28,10 @@ PREVIOUS = "previous"
 SOURCE = ".hdlss-source"  # the way to the experiment's folder, which a published file must not hold
 FOLDER = "experiment_folder"
 SMALL_BYTES = 64 * 2**20
+NO_LOCKS = (
+    "this file system has no locks, which netCDF expects; set the environment variable "
+    "HDF5_USE_FILE_LOCKING=FALSE and try again"
+)
 _KEYS = {"1": "cell_keys", "2": "contents"}  # the attribute that has them, in each format
 
 # The netCDF library crashes when two threads use it at once, even on different files.
@@ -66,7 +71,7 @@ def load(directory: str | os.PathLike[str]) -> "xarray.Dataset":
         data = opened(directory)
         if is_large(data):
             return data
-        with _reading(Path(data.encoding["source"])), data:
+        with reading(Path(data.encoding["source"])), data:
             data = data.load()
     for variable in data.variables.values():
         variable.encoding = {}
@@ -78,9 +83,10 @@ def opened(directory: str | os.PathLike[str]) -> "xarray.Dataset":
     import pandas
     import xarray
 
-    with _reading(Path(directory)):
+    with reading(Path(directory)):
         path = _result_in(Path(directory))
-    with _reading(path):
+    require_text(path)
+    with reading(path):
         manager = xarray.backends.CachingFileManager(_open, path.absolute(), stamp(path), mode="r")
         store = xarray.backends.NetCDF4DataStore(manager, mode="r")
         file = xarray.open_dataset(store, engine="store", cache=False, drop_variables="replication")
@@ -101,7 +107,8 @@ def opened(directory: str | os.PathLike[str]) -> "xarray.Dataset":
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
+    """Say why the file cannot be read, if it cannot."""
     try:
         yield
     except InputError:
@@ -109,8 +116,28 @@ def _reading(path: Path) -> Iterator[None]:
     except PermissionError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
     except (OSError, RuntimeError, ValueError, AttributeError) as error:
+        with suppress(OSError), path.open("rb") as file:  # HDF5 words all three causes alike
+            if (lock := try_lock(file)) == "busy":
+                raise InputError(
+                    f"{path}: it is open for writing, perhaps in a notebook; close it there first"
+                ) from None
+            if lock == "no locks" and hdf5_locks():
+                raise InputError(f"{path}: {NO_LOCKS}") from None
         reason = getattr(error, "strerror", None) or error
         raise UnreadableResultError(f"{path}: the file is damaged ({reason})") from None
+
+
+def require_text(path: Path) -> None:
+    """netCDF takes no other path."""
+    try:
+        str(path.absolute()).encode()
+    except UnicodeEncodeError:
+        name = os.fsencode(path.absolute()).decode(errors="backslashreplace")
+        raise InputError(f"{name}: netCDF needs a path in UTF-8; rename the folder") from None
+
+
+def hdf5_locks() -> bool:
+    return os.environ.get("HDF5_USE_FILE_LOCKING") not in ("FALSE", "0")
 
 
 def _experiment_folder(directory: Path) -> str:
@@ -172,7 +199,7 @@ def cell_indices(data: "xarray.Dataset") -> np.ndarray:
 
 def verify(data: "xarray.Dataset") -> None:
     """Read a lazily opened result through, so that its checksums are tested."""
-    with _reading(Path(data.encoding["source"])), ExitStack() as if_damaged:
+    with reading(Path(data.encoding["source"])), ExitStack() as if_damaged:
         if_damaged.callback(data.close)
         indices = cell_indices(data)
         swept = indices.shape[1]

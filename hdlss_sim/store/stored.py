@@ -17,6 +17,7 @@ from hdlss_sim.store.result import (
     is_large,
     listed,
     opened,
+    reading,
     stray_coordinate,
     verify,
 )
@@ -100,11 +101,15 @@ class StoredResult:
             self._verified = True
 
     def read(self, keys: Collection[str], start: int, stop: int) -> Piece:
+        """Raises UnreadableResultError at a value that fails its checksum."""
         batches = {}
         for key in keys:
             record = self.records[key]
             rows, parts = (*record.index, slice(start, stop)), self.variables[record.name].items()
-            values = {part: np.asarray(self._arrays[variable][rows]) for part, variable in parts}
+            with reading(self.path):
+                values = {
+                    part: np.asarray(self._arrays[variable][rows]) for part, variable in parts
+                }
             batches[key] = Batch(stop - start, values).cut(0, stop - start)
         return Piece(start, stop, batches)
 

@@ -12,6 +12,7 @@ MAX_MESSAGES = 5
 MAX_LINES = 10
 OTHERS = "other messages"
 NOT_RUN = f"not run, because every record failed in each of the first {PROBATION} replications"
+CRASHED = "it crashed the process that computed it, or used up its memory"
 HEADINGS = {"failures": "Failures, stored as NaN", "warnings": "Warnings, with the values kept"}
 
 Counts = dict[str, tuple[int, int]]  # for each message, its first replication and its count
@@ -71,7 +72,8 @@ class Tally:
                 _count(counts, message, *found)
         shown: Counts = {}
         for number, message in enumerate(sorted(counts, key=counts.__getitem__)):
-            _count(shown, message if number < MAX_MESSAGES else OTHERS, *counts[message])
+            named = number < MAX_MESSAGES or message == CRASHED
+            _count(shown, message if named else OTHERS, *counts[message])
         rest = self._outline.experiment.replications - PROBATION
         if kind == "failures" and key in self.stopped and rest:
             shown[NOT_RUN] = PROBATION, rest

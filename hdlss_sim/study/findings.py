@@ -34,8 +34,9 @@ class Findings:
 
     @property
     def as_expected(self) -> bool:
-        """Every replication succeeded and every verdict is the expected one."""
-        return not self.failures and all(result.as_expected for result in self.results.values())
+        """Every replication succeeded, every figure was made, and every verdict is as expected."""
+        faults = self.failures or (self.written and self.written.problems)
+        return not faults and all(result.as_expected for result in self.results.values())
 
 
 def report_again(directory: str | os.PathLike[str]) -> Findings:

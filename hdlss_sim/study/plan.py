@@ -102,7 +102,7 @@ def plan(source: Source, jobs: int = -1, *, settings: Iterable[str] = ()) -> Pla
     try:
         limits.require_cell_memory(outline)
         limits.workers_that_fit(outline, spans, workers)
-        timing = timed(spans, workers, TIMING_SECONDS)
+        timing = timed(spans, workers, outline.preparer, TIMING_SECONDS)
         spans = replace(timing, starts=[0] * len(spans)).applied(spans)
         workers = limits.workers_that_fit(outline, spans, workers)
         limits.require_time(outline, spans, workers, limits.MAX_HOURS)

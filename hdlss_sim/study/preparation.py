@@ -17,11 +17,11 @@ def prepared(source: Source, settings: Iterable[str] = ()) -> Outline:
     if experiment.checks:
         from hdlss_sim import checks
 
-        checks.validate(experiment, outline.outputs)
+        checks.validate(experiment, outline.outputs, outline.preparer.undefined)
     if experiment.checks or experiment.figures or experiment.tables or experiment.style:
         from hdlss_sim import report
 
-        report.validate(experiment, outline.outputs)
+        report.validate(experiment, outline.outputs, outline.preparer.undefined)
     return outline
 
 

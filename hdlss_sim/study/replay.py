@@ -18,7 +18,6 @@ from hdlss_sim.experiment.sweep import Cell, Design
 from hdlss_sim.models.samplers import SAMPLERS
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.seeds import block_generator
-from hdlss_sim.runner.spot_check import reproduced
 from hdlss_sim.runner.task import compute
 from hdlss_sim.simulation.batch import Batch
 from hdlss_sim.simulation.own_code.identity import keeps_identity
@@ -26,7 +25,9 @@ from hdlss_sim.store.inventory import Part
 from hdlss_sim.store.outline import Outline, Work
 from hdlss_sim.store.result import load, stored_experiment
 from hdlss_sim.store.stored import StoredResult
+from hdlss_sim.store.tally import CRASHED
 from hdlss_sim.store.versions import NUMERICAL, current_versions
+from hdlss_sim.study.spot_check import crashed, reproduced
 
 if TYPE_CHECKING:
     import xarray
@@ -130,7 +131,10 @@ def replay(
             )
         block, offset = divmod(at, simulation.block_size)
         drawn = simulation.replay(block_generator(work.seed, simulation.stream_key, block), offset)
-        again = compute(work, at, at + 1).batches if work.keys else {}
+        fatal = crashed(Part(stored, keys, at, at + 1), at, at + 1)
+        safe = work.only({*work.keys.values()} - {*fatal})
+        again = compute(safe, at, at + 1).batches if safe.keys else {}
+        again |= dict.fromkeys(fatal, Batch(1, {}, {0: CRASHED}))
     rows = {str(name): data.variables[name][(*chosen.index, [at])] for name in data.data_vars}
     row = Batch(1, {name: array.to_numpy() for name, array in rows.items()}).cut(0, 1)
     values = {name: array[0] for name, array in row.values.items()}

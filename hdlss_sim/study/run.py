@@ -2,8 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,21 +11,22 @@ from typing import TYPE_CHECKING
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source
 from hdlss_sim.runner import limits
-from hdlss_sim.runner.dispatch import Crew
-from hdlss_sim.runner.launch import Launch, crew_for
+from hdlss_sim.runner.crashes import forget_traces, last_seen, leaving_a_trace
+from hdlss_sim.runner.launch import Launch
 from hdlss_sim.runner.progress import say
-from hdlss_sim.runner.shards import Shard
-from hdlss_sim.runner.spot_check import SpotCheck
 from hdlss_sim.runner.task import Span, unit_of
 from hdlss_sim.simulation.own_code.identity import keeps_identity
+from hdlss_sim.simulation.undefined import notes
 from hdlss_sim.store.assembly import Result
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.store.grid import Grid
 from hdlss_sim.store.outline import Outline, Work
-from hdlss_sim.store.result import RESULT, listed, netcdf_lock, stamp
+from hdlss_sim.store.result import RESULT, listed, netcdf_lock, require_text, stamp
 from hdlss_sim.store.tally import HEADINGS, described
 from hdlss_sim.study.findings import Findings, derive, mention_previous
 from hdlss_sim.study.preparation import prepared, whole_spans
+from hdlss_sim.study.shards import Shard
+from hdlss_sim.study.spot_check import SpotCheck
 
 if TYPE_CHECKING:
     import xarray
@@ -96,7 +97,14 @@ def run(
     options = Options(
         settings=settings, jobs=jobs, scheduler=scheduler, max_hours=max_hours, report=report
     )
-    data = _in_memory(source, options) if out is None else run_into(source, out, options).data
+    if out is None:
+        outline = prepared(source, settings)
+        data, experiment = _in_memory(outline, options), outline.experiment
+    else:
+        findings = run_into(source, out, options)
+        data, experiment = findings.data, findings.experiment
+    for note in notes(data, experiment):
+        say(note)
     for kind in HEADINGS:
         if entries := listed(data, kind):
             warnings.warn(described(entries, kind), RuntimeWarning, stacklevel=2)
@@ -110,16 +118,15 @@ def run_into(source: Source, directory: Directory, options: Options) -> Findings
     experiment, folder = outline.experiment, Folder(Path(directory))
     before = stamp(folder.path / RESULT)
     with ExitStack() as stack:
-        with crew_for(options.jobs, options.scheduler) as crew:
-            result, launch = _begin(outline, folder, crew, options, None)
+        with _begun(outline, folder, options, None) as (result, launch):
             stack.enter_context(folder.held())
             stack.callback(mention_previous, folder)
             if stamp(folder.path / RESULT) != before:
                 raise InputError(f"{directory}: another run has just written there; try again")
-            with closing(result):
-                launch.complete(result.add, result.tally.stopped)
+            launch.complete(result.add, result.tally.stopped)
         stack.enter_context(netcdf_lock)
         result.assemble()
+        forget_traces(folder.path)
         del result, launch, outline
         return derive(
             folder,
@@ -133,29 +140,28 @@ def run_into(source: Source, directory: Directory, options: Options) -> Findings
 def run_shard(source: Source, directory: Directory, shard: Shard, options: Options) -> int:
     """Leave one share in the folder's checkpoints. Returns the number of replications in it."""
     outline, folder = prepared(source, options.settings), Folder(Path(directory))
-    with crew_for(options.jobs, options.scheduler) as crew:
-        result, launch = _begin(outline, folder, crew, options, shard)
+    with _begun(outline, folder, options, shard) as (result, launch):
         folder.create()
-        with closing(result):
-            launch.complete(result.add, result.tally.stopped)
+        launch.complete(result.add, result.tally.stopped)
     return result.wanted()
 
 
-def _in_memory(source: Source, options: Options) -> "xarray.Dataset":
-    outline = prepared(source, options.settings)
+def _in_memory(outline: Outline, options: Options) -> "xarray.Dataset":
     held = outline.expected_bytes() / outline.filled
     limits.require_memory(outline, held, "the result", "give a folder (out=) to keep it on disk")
-    with crew_for(options.jobs, options.scheduler) as crew:
-        launch = Launch.checked(outline, whole_spans(outline), crew, options.max_hours, held=held)
+    with Launch(options.jobs, options.scheduler, options.max_hours) as launch:
+        launch.check(outline, whole_spans(outline), held=held)
         grid = Grid(outline)
         launch.complete(grid.add, grid.tally.stopped)
     return grid.dataset()
 
 
-def _begin(
-    outline: Outline, folder: Folder, crew: Crew, options: Options, shard: Shard | None
-) -> tuple[Result, Launch]:
-    """Find what is missing, and refuse it if it cannot fit. The folder is not changed."""
+@contextmanager
+def _begun(
+    outline: Outline, folder: Folder, options: Options, shard: Shard | None
+) -> Iterator[tuple[Result, Launch]]:
+    """Find what is missing, and refuse it if it cannot fit. A refusal changes nothing."""
+    require_text(folder.path)
     if os.path.isdir(folder.path):  # noqa: PTH112 - Path.is_dir raises where it may not look
         folder.create()
     positions = {work.cell.index: position for position, work in enumerate(outline.cells)}
@@ -164,13 +170,20 @@ def _begin(
         position, replications = positions[work.cell.index], outline.experiment.replications
         return (shard or Shard()).share(position, unit_of(work), replications)
 
-    with netcdf_lock:
-        result = Result(folder, outline, share, SpotCheck(outline))
-    for notice in result.notices:
-        say(notice)
-    spans = [Span.of(*gap) for gap in result.missing()]
-    if spans or result.journals:
-        limits.require_disk(folder.path, limits.disk_bytes(outline, spans, assembled=not shard))
-    if reuse := result.reuse():
-        say(reuse)
-    return result, Launch.checked(outline, spans, crew, options.max_hours)
+    launch = Launch(options.jobs, options.scheduler, options.max_hours)
+    with launch, leaving_a_trace(folder.path):
+        with netcdf_lock:
+            result = Result(folder, outline, share, SpotCheck(outline))
+        spans = [Span.of(*gap) for gap in result.missing()]
+        if spans or not (shard or result.is_current()):
+            limits.require_disk(folder.path, limits.disk_bytes(outline, spans, assembled=not shard))
+        for notice in filter(None, (*result.notices, result.reuse())):
+            say(notice)
+        if suspect := last_seen(folder.path, spans):
+            say(
+                f"An earlier run was killed or crashed in {suspect}. This one computes in other "
+                "processes, so a replication that crashes is stored as a failure."
+            )
+        launch.check(outline, spans, apart=suspect is not None)
+        with closing(result):
+            yield result, launch

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner.backlog import Backlog
-from hdlss_sim.runner.shards import Shard
 from hdlss_sim.runner.task import Span
 from hdlss_sim.simulation.batch import Piece
+from hdlss_sim.study.shards import Shard
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 

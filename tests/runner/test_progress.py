@@ -1,11 +1,17 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import threadpoolctl
 
+import hdlss_sim
 from hdlss_sim.runner import progress
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.seeds import block_generator
+from hdlss_sim.simulation.cell import Simulation
+from tests.study.support import built_in
 
 
 def watch(monkeypatch, moments):
@@ -51,3 +57,59 @@ def test_blas_is_limited_and_then_restored():
         with one_blas_thread():
             assert counts() <= {1}
         assert counts() == before
+
+
+@pytest.fixture
+def two_blas_threads():
+    """Set in threads that end, so that threadpoolctl leaves no thread in charge of OpenBLAS."""
+
+    def in_thread(call, *arguments):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(call, *arguments).result()
+
+    with one_blas_thread():  # loads SciPy's too
+        pass
+    limit = in_thread(threadpoolctl.threadpool_limits, 2)
+    yield
+    in_thread(limit.restore_original_limits)
+
+
+def test_blas_is_limited_in_a_second_thread_and_after_the_first_has_left(two_blas_threads):
+    entered, left = threading.Event(), threading.Event()
+
+    def counts():
+        found = threadpoolctl.threadpool_info()
+        return {library["num_threads"] for library in found if library["user_api"] == "blas"}
+
+    def second():
+        with one_blas_thread():
+            entered.set()
+            assert left.wait(60)
+            return counts()
+
+    before = counts()
+    with ThreadPoolExecutor(1) as pool:
+        with one_blas_thread():
+            overlapping = pool.submit(second)
+            assert entered.wait(60)
+        left.set()
+        assert overlapping.result() <= {1}
+        assert counts() == before
+        assert pool.submit(second).result() <= {1}
+    assert counts() == before
+
+
+def test_each_worker_thread_sets_its_own_limit(monkeypatch):
+    """As MKL and OpenMP need."""
+    limited, computing = set(), set()
+    limit, compute = threadpoolctl.ThreadpoolController.limit, Simulation.compute
+
+    def noting(threads, method):
+        return lambda *a, **k: threads.add(threading.get_ident()) or method(*a, **k)
+
+    monkeypatch.setattr(threadpoolctl.ThreadpoolController, "limit", noting(limited, limit))
+    monkeypatch.setattr(Simulation, "compute", noting(computing, compute))
+    monkeypatch.setattr("hdlss_sim.runner.dispatch.THREAD_START_SECONDS", 0)
+    hdlss_sim.run(built_in(replications=100_000), jobs=2)
+    assert len(computing) > 1
+    assert computing <= limited

@@ -63,7 +63,9 @@ def test_it_replays():
 def test_it_reports(tmp_path):
     shutil.copy(FIXTURE / "replications.nc", tmp_path)
     findings = report_again(tmp_path)
-    assert findings.results["trace"].verdict == "consistent"
+    assert (
+        findings.results["trace"].verdict != "rejected"
+    )  # it has too few replications to say more
     assert not findings.as_expected
     assert "format version 1" in findings.written.page.read_text(encoding="utf-8")
     assert findings.written.check_figures["trace"].exists()

@@ -52,6 +52,7 @@ def test_a_torn_tail_spares_what_came_before(written, tmp_path):
     path, pieces = written
     content = path.read_bytes()
     ends = [entry.offset for entry in read_journals(tmp_path)[0].entries[1:]]
+    ends.append(content.index(b'{"closed"') - 12)
     for length in range(len(content)):
         for tail in (b"", bytes(40)):
             path.write_bytes(content[:length] + tail)

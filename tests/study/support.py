@@ -18,6 +18,7 @@ PATIENCE = 120
 
 # The environment steers this code, so that its text, and with it the result's identity, is fixed.
 OWN_CODE = """
+import itertools
 import os
 import time
 
@@ -56,7 +57,10 @@ def draw(rng, n, d):
 
 
 def fatal(sample):
-    if os.environ.get("SPARED") != str(os.getpid()):
+    if sample.x[0, 0] == float(os.environ.get("FATAL", "nan")):
+        if os.environ.get("STUCK"):
+            print("stuck", flush=True)
+            sum(itertools.repeat(1))  # compiled, and never lets a signal's handler run
         os._exit(3)
     return sample.x[0, 0]
 """

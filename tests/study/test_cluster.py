@@ -1,7 +1,6 @@
 """A real scheduler and workers on 127.0.0.1. The workers never see the experiment's folder."""
 
 import json
-import os
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -81,18 +80,35 @@ def test_a_cluster_gives_the_same_values_and_outlasts_a_worker(cluster, tmp_path
     spectra = built_in(replications=20_000, record={"all": "spectrum()"})
     assert_same(hdlss_sim.run(spectra, scheduler=cluster.address), hdlss_sim.run(spectra, jobs=1))
 
-    # A task that kills every worker it meets ends the run, instead of hanging it.
-    cluster.worker()
-    monkeypatch.setenv("SPARED", str(os.getpid()))
-    with pytest.raises(OSError, match="killed several workers"):
-        hdlss_sim.run(own_file(tmp_path, 50, 'value = "fatal()"'), scheduler=cluster.address)
+    # A replication that kills every worker it meets fails, and the workers that join go on.
+    source = own_file(tmp_path, 50, 'value = "fatal()"')
+    whole = hdlss_sim.run(source, jobs=1)
+    monkeypatch.setenv("FATAL", repr(whole.value[1, 49].item()))
+    second.kill()
+    for _ in range(3):  # the scheduler gives up on a task that has killed two
+        cluster.worker(CALL_SECONDS=0)
+    with pytest.warns(RuntimeWarning, match="d = 5, replication 49.*crashed"):
+        data = hdlss_sim.run(source, scheduler=str(cluster.folder / "scheduler.json"))
+    assert data.value[:, :49].equals(whole.value[:, :49])
 
 
-def test_an_address_with_no_scheduler_is_refused(tmp_path, monkeypatch):
+def test_an_adaptive_cluster_starts_a_worker_for_the_run():
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **local) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="50ms")
+        experiment = built_in(replications=50_000)
+        data = hdlss_sim.run(experiment, scheduler=cluster.scheduler_address)
+    assert_same(data, hdlss_sim.run(experiment, jobs=1))
+
+
+@pytest.mark.parametrize(("protocol", "mend"), [("tcp", "dask scheduler"), ("tls", "CA_FILE")])
+def test_an_address_with_no_scheduler_is_refused(protocol, mend, tmp_path, monkeypatch):
     monkeypatch.setattr("hdlss_sim.runner.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(hdlss_sim.InputError, match="dask scheduler"):
+        address = f"{protocol}://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(hdlss_sim.InputError, match=mend):
             hdlss_sim.run(built_in(), tmp_path / "out", scheduler=address)
     assert not (tmp_path / "out").exists()

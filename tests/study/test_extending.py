@@ -8,11 +8,11 @@ import pytest
 import xarray
 
 import hdlss_sim
-from hdlss_sim.runner.shards import Shard
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.store.versions import current_versions
 from hdlss_sim.study.findings import report_again
 from hdlss_sim.study.run import Options, run_into, run_shard
+from hdlss_sim.study.shards import Shard
 from tests.study.support import assert_same, built_in, callers, own_file, snapshot, store
 
 SPOT_CHECKS = 3 * 16

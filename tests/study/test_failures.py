@@ -44,8 +44,8 @@ def test_a_cell_that_fails_throughout_stops_early(tmp_path, monkeypatch):
 
 
 def test_stopping_does_not_depend_on_workers_or_shards(tmp_path):
-    from hdlss_sim.runner.shards import Shard
     from hdlss_sim.study.run import Options, run_shard
+    from hdlss_sim.study.shards import Shard
 
     def rare(sample):
         if sample.d == 3 and sample.x[0, 0] < 3.5:

@@ -14,6 +14,7 @@ from tests.study.support import (
     assert_same,
     callers,
     checkpointed,
+    failures,
     finish,
     gone,
     own_file,
@@ -34,7 +35,6 @@ def test_one_run_survives_a_series_of_blows(tmp_path, monkeypatch):
         (lambda run, worker: os.killpg(run.pid, signal.SIGINT), 130),
         (lambda run, worker: run.terminate(), 143),
         (lambda run, worker: run.kill(), -signal.SIGKILL),
-        (lambda run, worker: os.kill(worker, signal.SIGKILL), 1),
     ]
     for blow, expected in blows:
         log.unlink(missing_ok=True)
@@ -96,6 +96,70 @@ def test_a_full_disk_loses_nothing(room, tmp_path):
     assert checkpointed(out) > 0
     assert_same(hdlss_sim.load(out), before)
     assert_same(store(source, out), hdlss_sim.run(source, jobs=1))
+
+
+def doomed(folder, replication):
+    """An experiment, its values, and the environment in which `fatal` ends in one replication."""
+    source = own_file(folder, 400, 'entry = "entry()"\nvalue = "fatal()"')
+    whole = hdlss_sim.run(source, jobs=1)
+    return source, whole, {"FATAL": repr(whole.value.sel(d=5)[replication].item())}
+
+
+def assert_only_it_failed(data, whole, replication):
+    ((record, cell, first, count),) = (
+        (e["record"], e["cell"], e["first"], e["count"]) for e in failures(data)
+    )
+    assert (record, cell, first, count) == ("value", "d = 5", replication, 1)
+    whole.value.loc[{"d": 5, "replication": replication}] = float("nan")
+    assert data.equals(whole)
+
+
+def test_a_replication_that_crashes_a_worker_fails_alone(tmp_path):
+    (source, whole, fatal), out = doomed(tmp_path, 0), tmp_path / "out"
+    command = ("run", source, "-o", out, "--no-report")
+    status, output = finish(start(*command, "-j", 2, environment=fatal))
+    assert status == 1, output
+    assert "value crashes in replication 0 at d = 5" in output
+    assert_only_it_failed(hdlss_sim.load(out), whole, 0)
+    # Neither the spot check nor a replay walks into it again.
+    assert finish(start(*command, "--set", "replications=401", environment=fatal))[0] == 1
+    replayed = finish(start("replay", out, "--cell", "d=5", environment=fatal))
+    assert replayed[0] == 0
+    assert "value fails: it crashed" in replayed[1]
+
+
+@posix_only
+def test_a_stuck_replication_is_named_and_the_next_run_gets_past_a_crash(tmp_path):
+    (source, whole, fatal), out = doomed(tmp_path, 321), tmp_path / "out"
+    command = ("run", source, "-o", out, "-j", 1, "--no-report")
+    run = start(*command, environment=fatal | {"STUCK": 1})
+    try:
+        assert "stuck\n" in run.stdout
+        run.send_signal(signal.SIGINT)
+        assert "A second signal ends it" in run.stdout.readline()
+        run.terminate()
+    finally:
+        status, output = finish(run)
+    assert status == -signal.SIGKILL
+    assert "stuck in replication 321 at d = 5" in output
+
+    status, output = finish(start(*command, environment=fatal))
+    assert "killed or crashed in replication 321 at d = 5" in output
+    assert_only_it_failed(hdlss_sim.load(out), whole, 321)
+    assert not (out / "checkpoints").exists()
+
+
+@posix_only
+def test_a_worker_that_is_killed_from_outside_fails_nothing(tmp_path):
+    source, out, log = own_file(tmp_path, 150), tmp_path / "out", tmp_path / "calls"
+    slow = {"CALL_SECONDS": 0.01, "CALL_LOG": log}
+    run = start("run", source, "-o", out, "-j", 2, "--no-report", environment=slow)
+    wait_until(lambda: len(set(callers(log))) == 3)
+    os.kill(callers(log)[-1], signal.SIGKILL)
+    status, output = finish(run)
+    assert status == 0, output
+    assert "A worker process died" in output
+    assert_same(hdlss_sim.load(out), hdlss_sim.run(source, jobs=1))
 
 
 def test_three_shards_at_once(tmp_path, monkeypatch):

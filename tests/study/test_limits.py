@@ -1,12 +1,20 @@
 """What cannot work is refused before the folder is touched."""
 
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
+import psutil
 import pytest
 
 import hdlss_sim
+from hdlss_sim.runner import limits
+from hdlss_sim.runner.cost import timed
+from hdlss_sim.runner.task import Span
 from hdlss_sim.simulation.cell import Simulation
+from hdlss_sim.store.outline import Work
+from hdlss_sim.study.preparation import prepared
 from tests.study.support import built_in, own_file, snapshot, store
 
 HEAVY_TAILS = {"model": {"kind": "covariance", "n": 20, "entries": "student_t(5)"}}
@@ -117,3 +125,53 @@ def test_plan_matches_the_run():
     assert [cell.sampler for cell in planned.cells] == data.sampler.to_numpy().tolist()
     assert planned.result == data.top.nbytes
     assert planned.refusal is None
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("0::/slurm/job/step", "slurm/job/memory.max"),
+        ("4:memory:/slurm/job/step", "memory/slurm/job/memory.limit_in_bytes"),
+    ],
+)
+def test_a_batch_job_s_memory_limit_counts(line, name, tmp_path, monkeypatch):
+    (tmp_path / name).parent.joinpath("step").mkdir(parents=True)
+    (tmp_path / name).write_text("2000000000\n")
+    (tmp_path / name).parent.joinpath("step", "memory.max").write_text("max\n")
+    (tmp_path / "own").write_text(f"7:cpu,cpuacct:/\n{line}\n")
+    monkeypatch.setattr(limits, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(limits, "GROUPS", tmp_path)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e12))
+    assert limits.free_memory() == pytest.approx(2e9 - psutil.Process().memory_info().rss, abs=1e7)
+
+
+@pytest.mark.parametrize("sizes", [{"n": 300, "d": 900}, {"n": 20_000, "d": 60_000}])
+def test_plan_follows_the_real_cost_at_any_size(sizes, monkeypatch):
+    """The clock is made to run as it would for a cubic decomposition."""
+    now, original = [0.0], Simulation.compute
+
+    def compute(self, rng, start, stop):
+        n = self.drawer.population.rows.n
+        now[0] += 2e-8 * n**3 * (stop - start)
+        assert n < 1000
+        return original(self, rng, start, stop)
+
+    monkeypatch.setattr(Simulation, "compute", compute)
+    monkeypatch.setattr("hdlss_sim.runner.cost.time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr(limits, "free_memory", lambda: 1e12)
+    model = {"kind": "covariance", "spikes": [9, 4], **sizes}
+    planned = hdlss_sim.plan(built_in(model=model, sweep={}, sampler="bartlett"), jobs=1)
+    assert 1 / 1.5 < planned.seconds / (2e-8 * sizes["n"] ** 3 * 300) < 1.5
+
+
+def test_a_method_that_builds_an_n_by_n_matrix_is_refused_for_memory(monkeypatch):
+    def distances(sample):
+        assert sample.n < 20_000
+        return np.subtract.outer(sample.x[:, 0], sample.x[:, 0]).max()
+
+    work = prepared(built_in(functions={"f": distances}, record={"v": "f()"}))
+    large = replace(work.cells[0].cell, model=work.cells[0].cell.model | {"n": 10**6})
+    large = Work.of(large, work.preparer.simulation(large), 1)
+    monkeypatch.setattr("hdlss_sim.runner.cost.MOST_SECONDS", 0.05)
+    timing = timed([Span.of(large, 0, 10)], 1, work.preparer)
+    assert timing.memories[0] > 1e11  # it would take 8e12

@@ -5,10 +5,13 @@ Keys cannot see a library whose random streams have changed, so a few values are
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from hdlss_sim.runner.task import compute, draw_seconds, unit_of
 from hdlss_sim.store.inventory import Part
 from hdlss_sim.store.outline import Outline, Work
 from hdlss_sim.store.stored import StoredResult, agree
+from hdlss_sim.store.tally import CRASHED
 from hdlss_sim.store.versions import current_versions
 
 MOST_REPLICATIONS = 16
@@ -18,10 +21,26 @@ CHECKED_FILES = 20
 def reproduced(part: Part, work: Work) -> bool:
     """Compute the first few replications of the part again, and compare."""
     count = 2 if work.simulation.looped else min(MOST_REPLICATIONS, unit_of(work))
-    again = compute(work.only(part.keys), part.start, min(part.stop, part.start + count))
-    stored = part.source.read(part.keys, again.start, again.stop)
+    stop = min(part.stop, part.start + count)
+    if not (keys := [*{*part.keys} - {*crashed(part, part.start, stop)}]):
+        return True
+    again = compute(work.only(keys), part.start, stop)
+    stored = part.source.read(keys, again.start, again.stop)
     rows = again.stop - again.start
-    return all(agree(stored.batches[key], again.batches[key].cut(0, rows)) for key in part.keys)
+    return all(agree(stored.batches[key], again.batches[key].cut(0, rows)) for key in keys)
+
+
+def crashed(part: Part, start: int, stop: int) -> list[str]:
+    """The keys for which one of these replications may crash this process."""
+    batches = part.source.read(part.keys, start, stop).batches
+    if not isinstance(stored := part.source, StoredResult):
+        return [key for key in batches if CRASHED in batches[key].failures.values()]
+    return [
+        key
+        for key in batches
+        if any(entry["message"] == CRASHED for _, entry in stored.records[key].notes)
+        and any(np.isnan(array).any() for array in batches[key].values.values())
+    ]
 
 
 class SpotCheck:

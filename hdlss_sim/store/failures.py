@@ -1,1 +1,0 @@
-from hdlss_sim.store.tally import described as described

@@ -1,1 +1,0 @@
-from hdlss_sim.study.run import Options as Options

@@ -1,1 +1,0 @@
-from hdlss_sim.runner.limits import *  # noqa: F403
