@@ -207,3 +207,10 @@ def test_the_code_of_a_method_is_in_the_key_of_its_record_alone():
         for method in (lambda: Ridge(1.0), lambda: Ridge(2.0))
     )
     assert [one[name] == two[name] for name in record] == [False, False, True]
+
+
+def test_a_claim_need_not_be_defined_in_a_cell_that_is_left_out():
+    claim = {"value": "c ** 2", "mean": "spike_overlap(spikes[1], d / n)", "tolerance": 0.5}
+    source = study({"c": "cos_pc(1)"}, sweep={"spikes": [[], [50]]}, checks={"overlap": claim})
+    (result,) = checks.judge(hdlss_sim.run(source, jobs=1)).values()
+    assert [it.cell.swept for it in result.cells] == [{"spikes": "[50]"}]
