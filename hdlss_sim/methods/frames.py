@@ -15,7 +15,7 @@ from hdlss_sim.methods.span import Span, coarseness, span_of
 MOST_INDICATOR_ENTRIES = 2**28
 
 
-class Columns(NamedTuple):
+class Header(NamedTuple):
     """The columns as they were given, and by position the levels of those that hold groups."""
 
     width: int
@@ -48,7 +48,7 @@ class Variables(NamedTuple):
     name: str
     values: Array
     rows: pd.Index | None
-    columns: Columns
+    columns: Header
 
     def span(self, *, center: bool = True) -> Span:
         return span_of(self.values, center=center, magnitude=coarseness(self.values))
@@ -63,7 +63,7 @@ class Groups(NamedTuple):
     levels: list[Any]
 
 
-def read(data: Any, name: str, *, like: Columns | None = None, groups: bool = True) -> Variables:
+def read(data: Any, name: str, *, like: Header | None = None, groups: bool = True) -> Variables:
     """`data` as variables. A column of categories or text becomes an indicator for each level.
 
     With `like`, the columns must be those of an earlier reading. Without `groups`, they must all
@@ -85,7 +85,7 @@ def read(data: Any, name: str, *, like: Columns | None = None, groups: bool = Tr
     if frame is not None:
         levels = _levels(frame, name, like, groups)
         values = _numbers(frame, name, levels)
-    return Variables(name, values, rows, Columns(width, labels, levels))
+    return Variables(name, values, rows, Header(width, labels, levels))
 
 
 def read_together(**named: Any) -> list[Variables]:
@@ -134,7 +134,7 @@ def _is_labelled(data: Any) -> bool:
     return isinstance(data, pd.Series | pd.DataFrame) or len(getattr(data, "dims", ())) in (1, 2)
 
 
-def _check_columns(name: str, width: int, labels: pd.Index | None, like: Columns) -> None:
+def _check_columns(name: str, width: int, labels: pd.Index | None, like: Header) -> None:
     problem = f"it has {width}"
     if width == like.width:
         if width == 1 or labels is None or like.labels is None or labels.equals(like.labels):
@@ -148,7 +148,7 @@ def _check_columns(name: str, width: int, labels: pd.Index | None, like: Columns
 
 
 def _levels(
-    frame: pd.DataFrame, name: str, like: Columns | None, groups: bool
+    frame: pd.DataFrame, name: str, like: Header | None, groups: bool
 ) -> dict[int, pd.Index]:
     """The levels of each column that holds groups."""
     kinds = [dtype.kind for dtype in frame.dtypes.to_numpy()]

@@ -15,7 +15,7 @@ from sklearn.utils.validation import column_or_1d
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.discrimination import ClassWeight, Hyperplane, fit_dwd, fit_mean_difference
 from hdlss_sim.methods.estimators.base import Estimator, required, row_weights
-from hdlss_sim.methods.frames import Columns, Groups, Variables, read_groups
+from hdlss_sim.methods.frames import Groups, Header, Variables, read_groups
 from hdlss_sim.methods.hypotheses.criteria import Criterion, dwd_margin, mean_distance
 from hdlss_sim.methods.inputs import Array
 from hdlss_sim.methods.labels import check_rows
@@ -58,7 +58,7 @@ class _TwoClassModel(ClassifierMixin, Estimator, ABC):
         order = np.argsort(levels)
         indicators = (labels.values[:, None] == order).astype(np.float64)
         return Variables(
-            "y", indicators, labels.rows, Columns(1, None, {0: pd.Index(levels[order])})
+            "y", indicators, labels.rows, Header(1, None, {0: pd.Index(levels[order])})
         )
 
     def decision_function(self, X: ArrayLike) -> Array:

@@ -11,7 +11,7 @@ from scipy.fft import dct, idct
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods.estimators.base import Projection
-from hdlss_sim.methods.frames import Columns, read
+from hdlss_sim.methods.frames import Header, read
 from hdlss_sim.methods.inputs import Array
 from hdlss_sim.methods.labels import aligned
 from hdlss_sim.methods.span import centered, signs
@@ -99,7 +99,7 @@ class SparsePCA(Projection):
         return self._given_scores(X) @ self.components_ + self.mean_
 
 
-def _basis_maps(basis: ArrayLike | None, columns: Columns) -> tuple[RowMap, RowMap]:
+def _basis_maps(basis: ArrayLike | None, columns: Header) -> tuple[RowMap, RowMap]:
     """Maps of rows into the basis, and back."""
     if basis is None:
         return np.asarray, np.asarray
