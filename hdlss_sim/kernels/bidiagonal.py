@@ -1,4 +1,4 @@
-"""Every singular value of many bidiagonal matrices, by LAPACK's dqds, which SciPy does not wrap."""
+"""Every singular value of many band matrices, by LAPACK routines that SciPy does not wrap."""
 
 import ctypes
 from typing import Any
@@ -8,9 +8,13 @@ from numba.extending import get_cython_function_address
 
 from hdlss_sim.kernels.compiler import kernel
 
-_DLASQ1 = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(
-    get_cython_function_address("scipy.linalg.cython_lapack", "dlasq1")
-)
+
+def _lapack(name: str, arguments: int) -> Any:
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
+
+
+_DLASQ1, _DGBBRD, _ZGBBRD = _lapack("dlasq1", 5), _lapack("dgbbrd", 18), _lapack("zgbbrd", 19)
 
 
 def bidiagonal_singular_values(diagonal: np.ndarray, off_diagonal: np.ndarray) -> np.ndarray:
@@ -22,6 +26,22 @@ def bidiagonal_singular_values(diagonal: np.ndarray, off_diagonal: np.ndarray) -
     _each(_DLASQ1, size, values, rest, np.empty(4 * values.shape[1]), info)
     values[info != 0] = np.nan
     return values
+
+
+def band_singular_values(bands: np.ndarray, columns: int, right: int = 0) -> np.ndarray:
+    """The same for bands, whose entry [i, o] lies in row i and column i + right - o."""
+    count, rows, diagonals = bands.shape
+    transposes = np.array(bands[:, :, ::-1], order="C")  # as LAPACK stores them
+    diagonal, off = np.zeros((2, count, min(rows, columns)))
+    numbers = np.array([columns, rows, 0, right, diagonals - 1 - right, diagonals, 1, 0], np.intc)
+    m, n, zero, below, above, stride, one, info = (numbers[i:].ctypes.data for i in range(8))
+    work = np.empty((1 + np.iscomplexobj(bands), 2 * max(rows, columns)))
+    spaces = [space.ctypes.data for space in work]
+    routine, unused = _ZGBBRD if np.iscomplexobj(bands) else _DGBBRD, [spaces[0], one] * 3
+    for arrays in zip(transposes, diagonal, off, strict=True):
+        band, d, e = (array.ctypes.data for array in arrays)
+        routine(b"N", m, n, zero, below, above, band, stride, d, e, *unused, *spaces, info)
+    return bidiagonal_singular_values(diagonal, off[:, :-1])
 
 
 @kernel

@@ -81,3 +81,32 @@ def fill_bartlett(
         for r in range(out.shape[0]):
             chi = math.sqrt(_chi_square(rng, degrees, shape, spread))
             out[r, i - row, column + i] = deviation * chi
+
+
+@kernel
+def fill_streams(
+    rng: np.random.Generator,
+    state: np.ndarray,
+    seeds: np.ndarray,
+    degrees: np.ndarray,
+    scales: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Row r of `out` comes from `rng` with its `state` set to seeds[r].
+
+    Entry i is scales[i] times chi(degrees[i]), or times a normal where the degrees are negative.
+    """
+    shapes, spreads = np.empty(degrees.size), np.empty(degrees.size)
+    for i in range(degrees.size):
+        shapes[i], spreads[i] = _gamma_constants(max(degrees[i], 2.0))
+    for r in range(out.shape[0]):
+        for word in range(state.size):
+            state[word] = seeds[r, word]
+        for i in range(degrees.size):
+            if degrees[i] < 0:
+                out[r, i] = scales[i] * rng.standard_normal()
+            elif degrees[i] > 0:
+                square = _chi_square(rng, degrees[i], shapes[i], spreads[i])
+                out[r, i] = scales[i] * math.sqrt(square)
+            else:
+                out[r, i] = 0.0

@@ -1,9 +1,6 @@
 """The leading singular triple of many small matrices, and the top eigenvalue of tridiagonal ones.
 
-Replications lie along the last axis of the work arrays, LANES at a time, so that every inner loop
-vectorises. A lane freezes on its own convergence, so its value never depends on its neighbours.
-The kernels read the number of lanes from their arrays, since LLVM would unroll a constant
-instead of vectorising it.
+A lane freezes on its own convergence, so its value never depends on its neighbours.
 """
 
 import math
@@ -11,8 +8,8 @@ import math
 import numpy as np
 
 from hdlss_sim.kernels.compiler import kernel
+from hdlss_sim.kernels.lanes import in_lanes
 
-LANES = 32
 _POWER_STEPS = 12
 
 
@@ -25,11 +22,11 @@ def leading_triple(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     matrices = np.ascontiguousarray(matrices)
     count, p, q = matrices.shape
     out = np.empty(count), np.empty((count, p)), np.empty((count, q))
-    lanes = _lanes(p, q), _lanes(p), _lanes(q)
+    lanes = in_lanes(p, q), in_lanes(p), in_lanes(q)
     done = np.zeros(count, np.bool_)
-    _by_power_steps(matrices, np.arange(count), *out, done, *lanes, _lanes(q + 6))
+    _by_power_steps(matrices, np.arange(count), *out, done, *lanes, in_lanes(q + 6))
     if not done.all():
-        work = _lanes(q, q), _lanes(5, q), _lanes(10)
+        work = in_lanes(q, q), in_lanes(5, q), in_lanes(10)
         _by_tridiagonal(matrices, np.flatnonzero(~done), *out, *lanes, *work)
     return out
 
@@ -39,16 +36,8 @@ def top_of_bidiagonal(diagonal: np.ndarray, off_diagonal: np.ndarray) -> np.ndar
     size, count = diagonal.shape
     out = np.empty(count)
     squares = np.ascontiguousarray(diagonal), np.ascontiguousarray(off_diagonal)
-    _bidiagonal_tops(*squares, out, _lanes(2, size), _lanes(10))
+    _bidiagonal_tops(*squares, out, in_lanes(2, size), in_lanes(10))
     return out
-
-
-def _lanes(*shape: int) -> np.ndarray:
-    """Zeros that start on a line of the cache, which nearly doubles the speed of vector loads."""
-    size = math.prod(shape) * LANES
-    memory = np.zeros(size + 8)
-    start = -memory.__array_interface__["data"][0] % 64 // 8
-    return memory[start : start + size].reshape(*shape, LANES)
 
 
 @kernel

@@ -31,6 +31,7 @@ REGRESSION = dict(kind="regression", n=6, d=30, coefficients=[1, 2], spikes=[9])
 TWO_CLASS = dict(kind="two_class", n=6, d=30, separation=3)
 PAIRED = dict(kind="paired_spikes", n=6, d_x=30, d_y=9, spikes_x=[9, 4], correlations=[0.8, 0.3])
 SIGNAL = dict(kind="signal_plus_noise", n=6, d=30, signals=[4, 2])
+LONG = dict(kind="covariance", n=300, d=500)
 COMPLEX = {"field": "complex"}
 
 
@@ -72,6 +73,12 @@ CASES = {
     "complex": ("bartlett", SPIKED | COMPLEX, CROSS[:3]),
     "complex_values": ("bidiagonal", COVARIANCE | COMPLEX, ["eigenvalue(1)"]),
     "complex_signs": ("streamed", COVARIANCE | COMPLEX | {"entries": "signs"}, ["eigenvalue(1)"]),
+    "triangle": ("triangle", JACOBI | {"correlations": [0.8]}, ROOTS),
+    "band": ("band", LONG | {"spikes": [9, 3]}, [*PCA[:2], "eigenvalue(3)", "trace()"]),
+    "band_signal": ("band", SIGNAL, PCA[:2]),
+    "krylov": ("krylov", SPIKED, CROSS),
+    "krylov_steps": ("krylov", COVARIANCE | {"spikes": [9], "steps": [[4, 3]]}, PCA[:2]),
+    "subspace": ("subspace", JACOBI | {"correlations": [0.8]}, [*ROOTS, "cos_canonical_y(1)"]),
     "own": ("bartlett", OWN, ["eigenvalue(1)"]),
     "own_full": ("full", OWN, ["eigenvalue(1)"]),
 }

@@ -5,14 +5,20 @@ from hdlss_sim.models.population import Population
 from hdlss_sim.models.samplers.bartlett import BartlettSampler
 from hdlss_sim.models.samplers.bidiagonal import BidiagonalSampler
 from hdlss_sim.models.samplers.full import FullSampler
+from hdlss_sim.models.samplers.growing.band import BandSampler
+from hdlss_sim.models.samplers.growing.krylov import KrylovSampler
+from hdlss_sim.models.samplers.growing.subspace import SubspaceSampler
 from hdlss_sim.models.samplers.sampler import BuiltInSampler, Need, Needs, Sampler, merged
 from hdlss_sim.models.samplers.streamed import StreamedSampler
+from hdlss_sim.models.samplers.triangle import TriangleSampler
 
 __all__ = ["SAMPLERS", "Need", "Needs", "Sampler", "choose_sampler", "merged"]
 
 # Each of these is cheaper than the later ones wherever it applies.
-_WHOLE = (BidiagonalSampler, BartlettSampler, StreamedSampler, FullSampler)
-SAMPLERS: dict[str, type[BuiltInSampler]] = {sampler.name: sampler for sampler in _WHOLE}
+_WHOLE = (BidiagonalSampler, TriangleSampler, BartlettSampler, StreamedSampler, FullSampler)
+_GROWING = (BandSampler, SubspaceSampler, KrylovSampler)
+_CLEARLY = 0.7  # costs are rough, so a growing sampler must promise this share of the time or less
+SAMPLERS: dict[str, type[BuiltInSampler]] = {kind.name: kind for kind in (*_WHOLE, *_GROWING)}
 
 _WANTED = {
     Need.SIGNAL: "the signal columns",
@@ -27,6 +33,7 @@ _WANTED = {
     Need.ROOTS: "all the roots",
     Need.SMALLEST_EIGENVALUE: "the smallest eigenvalue",
     Need.SMALLEST_ROOT: "the smallest root",
+    Need.PRODUCTS: "the cross-products of all the columns",
     Need.SMALL: "the whole sample, reduced",
     Need.LEVELS: "the noise of each variance apart",
     Need.FULL: "the full data",
@@ -36,7 +43,12 @@ _WANTED = {
 def choose_sampler(population: Population, needs: Needs, name: str = "auto") -> BuiltInSampler:
     """The sampler of this name, or the cheapest that serves. Only the sizes decide, not a clock."""
     if name == "auto":
-        return next(s for s in (kind(population, needs) for kind in _WHOLE) if not _refusal(s))
+        whole, growing = (
+            next((s for kind in kinds if not _refusal(s := kind(population, needs))), None)
+            for kinds in (_WHOLE, _GROWING)
+        )
+        assert whole is not None
+        return growing if growing and growing.cost < _CLEARLY * whole.cost else whole
     sampler = SAMPLERS[name](population, needs)
     if reason := _refusal(sampler):
         raise InputError(f'sampler: the {name} sampler {reason}; use sampler = "auto"')

@@ -33,6 +33,7 @@ class Need(Enum):
     # All the values:
     EIGENVALUES = auto()
     ROOTS = auto()
+    PRODUCTS = auto()  # rows, however many, with the sample's cross-products
     # A row for each observation:
     SMALL = auto()
     LEVELS = auto()  # the small sample, with the noise of each variance kept apart
