@@ -4,13 +4,18 @@ Laws are compared by two-sample Kolmogorov-Smirnov tests. There are under 10,000
 level 1e-7, so a correct product fails with another seed less than once in a thousand runs.
 """
 
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from hdlss_sim.errors import InputError
 from hdlss_sim.models import MODELS
+from hdlss_sim.models.samplers import SAMPLERS, Need, choose_sampler, merged
 from hdlss_sim.statistics import STATISTICS, directions, pvalues
 from tests.simulation import literal
 from tests.simulation.cases import (
@@ -55,11 +60,39 @@ def smallest_p(ours, theirs):
     return stats.kstwobign.sf(distance * (COUNT / 2) ** 0.5)
 
 
+def servings(sampler, model, records):
+    """The case's own sampler, and each specialised one with the records that it can serve."""
+    population = simulation(model, records[:1]).drawer.population
+    calls = {name: partial(it.needs, population.layout) for name, it in STATISTICS.items()}
+    needs = {record: eval(record, calls) for record in records}
+    found = {sampler: records}
+    for name in SAMPLERS.keys() - {"bartlett", "streamed", "full", sampler}:
+        served = []
+        for record in records:
+            with suppress(InputError):
+                choose_sampler(population, merged(needs[it] for it in (*served, record)), name)
+                served.append(record)
+        if any(Need.NOTHING not in needs[record] for record in served):
+            found[name] = served
+    return found
+
+
 @pytest.mark.parametrize(("sampler", "model", "records"), CASES, ids=NAMES)
-def test_sampler_has_the_literal_law(sampler, model, records):
-    cell = simulation(model, records, sampler=sampler)
-    truth = by_definition(model, records, *literal.draw(model, COUNT, generator(99)))
-    assert smallest_p(values(cell, COUNT), truth) > LEVEL
+def test_samplers_have_the_literal_law(sampler, model, records):
+    drawn = by_definition(model, records, *literal.draw(model, COUNT, generator(99)))
+    truth = dict(zip(records, drawn, strict=True))
+    for name, served in servings(sampler, model, records).items():
+        cell = simulation(model, served, sampler=name)
+        assert smallest_p(values(cell, COUNT), [truth[it] for it in served]) > LEVEL, name
+        require_any_cut(cell)
+
+
+def require_any_cut(cell):
+    """Values must not depend on how a block is cut."""
+    whole = block(cell, generator(3), 0, 70)
+    for start, stop in [(0, 1), (5, 38), (69, 70)]:
+        for name, part in block(cell, generator(3), start, stop).items():
+            np.testing.assert_array_equal(part, whole[name][start:stop], f"{cell.sampler} {name}")
 
 
 @pytest.mark.parametrize(("sampler", "model", "records"), CASES, ids=NAMES)
@@ -69,6 +102,7 @@ def test_full_sampler_gives_the_definitions_on_its_own_data(sampler, model, reco
     x, y = (*draw.full, draw.full[0][..., :0])[:2]
     for ours, truth in zip(values(cell, 200), by_definition(model, records, x, y), strict=True):
         np.testing.assert_allclose(ours, np.broadcast_to(truth, ours.shape), rtol=1e-6, atol=1e-7)
+    require_any_cut(cell)
 
 
 @pytest.mark.parametrize(("sampler", "model", "records"), CASES, ids=NAMES)
@@ -110,13 +144,33 @@ def test_supervised_models_of_any_shape(kind, n, d, vector, keys, center):
 
 
 @pytest.mark.parametrize(
-    ("model", "records"),
-    [(spiked(), LATER), (covariance(n=9, d=4), VALUES[:3]), (jacobi(3, 5, 12), ROOTS)],
+    ("sampler", "model", "records"),
+    [
+        ("bartlett", spiked(), LATER),
+        ("bartlett", covariance(n=9, d=4, spikes=[4]), VALUES[:3]),
+        ("bartlett", jacobi(3, 5, 12), ROOTS),
+    ],
 )
-def test_one_wrong_degree_of_freedom_fails_the_harness(model, records):
+def test_one_wrong_degree_of_freedom_fails_the_harness(sampler, model, records):
     wrong = model | {"center": model["kind"] != "spiked_cross_covariance"}
+    drawn = literal.draw(model, COUNT, generator(99))
+    for name, served in servings(sampler, wrong, records).items():
+        found = values(simulation(wrong, served, sampler=name), COUNT)
+        assert smallest_p(found, by_definition(model, served, *drawn)) < LEVEL, name
+
+
+def test_a_wrong_joint_law_fails_the_harness():
+    model, records = covariance(spikes=[9]), ["eigenvalue(1)", "cos_pc(1)"]
+    value, cosine = values(simulation(model, records), COUNT)
     truth = by_definition(model, records, *literal.draw(model, COUNT, generator(99)))
-    assert smallest_p(values(simulation(wrong, records), COUNT), truth) < LEVEL
+    assert smallest_p([value, cosine[::-1]], truth) < LEVEL
+
+
+def test_the_harness_covers_every_sampler():
+    missing = set(SAMPLERS)
+    for case in CASES[::-1]:
+        missing -= servings(*case).keys() if missing else set()
+    assert not missing
 
 
 def test_the_harness_covers_every_statistic_and_model():
@@ -131,16 +185,6 @@ def test_spherical_cosine_has_its_exact_beta_law(d, m):
     model = dict(kind="spherical_cross_covariance", n=20, d=d, m=m)
     (squares,) = values(simulation(model, ["cos_u(1) ** 2"]), 50_000)
     assert stats.kstest(squares, stats.beta(19 / 2, (d - 1) / 2).cdf).pvalue > LEVEL
-
-
-@pytest.mark.parametrize(("sampler", "model", "records"), CASES, ids=NAMES)
-@pytest.mark.parametrize("full", [False, True])
-def test_values_do_not_depend_on_how_a_block_is_cut(sampler, model, records, full):
-    cell = simulation(model, records, sampler="full" if full else sampler)
-    whole = block(cell, generator(3), 0, 70)
-    for start, stop in [(0, 1), (5, 38), (69, 70)]:
-        for name, part in block(cell, generator(3), start, stop).items():
-            np.testing.assert_array_equal(part, whole[name][start:stop], err_msg=name)
 
 
 def test_a_record_is_the_same_whatever_else_is_recorded():
