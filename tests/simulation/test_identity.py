@@ -209,7 +209,7 @@ def test_a_users_numba_cache_neither_fails_nor_goes_stale(tmp_path):
 C = near.C
 @numba.njit(cache=True)
 def lazy(x): return x * 0 + C
-@numba.njit("f8(f8)", cache=True)
+@numba.vectorize(["f8(f8)"], cache=True)
 def eager(x): return x * 0 + C
 def f(s): return [lazy(s.x[0, 0]), eager(s.x[0, 0])]
 """

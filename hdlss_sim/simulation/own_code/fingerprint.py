@@ -103,7 +103,7 @@ class Survey:
             case FunctionType() if is_users(value.__code__.co_filename):
                 return self._of_function(value, names)
             case _ if not isinstance(value, type) and hasattr(value, "__wrapped__"):
-                _ready_wrapper(value)
+                _empty_cache(value)
                 return [value.__wrapped__]
             case type() if _is_own(value.__module__):
                 members = vars(value).items()
@@ -163,18 +163,12 @@ def _is_own(name: Any, module: ModuleType | None = None) -> bool:
     return own
 
 
-def _ready_wrapper(wrapper: Any) -> None:
-    """Empty the caches around a user's function, which may hold what it read before an edit."""
+def _empty_cache(wrapper: Any) -> None:
+    """A cache around a user's function may hold what it read before an edit."""
     if hasattr(wrapper, "cache_parameters") and _is_own(wrapper.__module__):
         wrapper.cache_clear()
         again = _cached_again, (wrapper.__wrapped__, wrapper.cache_parameters())
         wrapper.__reduce_ex__ = lambda protocol: again  # it would be pickled by name
-    elif hasattr(wrapper, "recompile") and _is_own(wrapper.__module__):
-        # numba's files on disk freeze constants and helpers, and notice no edit in other files.
-        wrapper._cache.disable()
-        if wrapper.stats.cache_hits:
-            wrapper.stats.cache_hits.clear()
-            wrapper.recompile()
 
 
 def _cached_again(function: Any, options: dict[str, Any]) -> Any:

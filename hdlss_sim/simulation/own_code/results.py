@@ -5,6 +5,7 @@ import numbers
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def _leaves(
 
 def _labelled(result: Any, batch: tuple[int, ...]) -> list[tuple[Any, Any]] | None:
     """The labels with their values, or None for what has no labels."""
-    if isinstance(result, float | np.ndarray):
+    if isinstance(result, (float, np.ndarray, np.generic)):
         return None
     if isinstance(result, Mapping):
         return [*result.items()]
@@ -77,6 +78,7 @@ def _of_test(result: Any, batch: tuple[int, ...]) -> list[tuple[str, Any]]:
     ]
 
 
+@lru_cache(maxsize=4 * MAX_PARTS, typed=True)
 def _spelt(label: object) -> str:
     """As the end of a name: "p-value" is p_value, 0.5 is 0_5 and -1 is minus_1."""
     if isinstance(label, tuple):
@@ -86,6 +88,8 @@ def _spelt(label: object) -> str:
 
 
 def _numbers(name: str, value: Any, batch: tuple[int, ...]) -> np.ndarray:
+    if isinstance(value, float) and not batch:
+        return np.array(value if value == value else np.inf)
     if np.ma.isMaskedArray(value):
         value = np.ma.filled(value.astype(float), np.nan)
     array = np.array(float(value) if isinstance(value, numbers.Real) else value)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,6 +21,7 @@ from hdlss_sim.simulation.whereabouts import each_row
 Function = TypeVar("Function", bound=Callable[..., Any])
 Parts = dict[str, np.ndarray]
 _MARK = "hdlss_sim_statistic"
+_NUMBERS = (float, int, np.bool, np.integer)
 
 
 class Declaration(NamedTuple):
@@ -91,7 +94,7 @@ class UserStatistic:
     form: dict[str, int] | None = None
     steady: bool = False
 
-    @property
+    @cached_property
     def declared(self) -> Declaration:
         return Declaration(*getattr(self.code.function, _MARK, ()))
 
@@ -125,10 +128,11 @@ class UserStatistic:
         # Copies, so that a function that centres its sample in place cannot harm another record.
         x, *rest = (side.copy() for side in sides)
         y = None if not rest else rest[0][:, :, 0] if layout.flat_y else rest[0]
-        kind, batched = _SteadySample if self.steady else Sample, self.declared.batched
-        for row in range(len(x)):
-            at = slice(row, row + size) if batched else row
-            yield kind(x[at], None if y is None else y[at], layout, reduced)
+        if self.declared.batched:
+            x = x.reshape(-1, size, *x.shape[1:])
+            y = None if y is None else y.reshape(-1, size, *y.shape[1:])
+        kind = _SteadySample if self.steady else Sample
+        return map(kind, x, repeat(None) if y is None else y, repeat(layout), repeat(reduced))
 
     def _one_by_one(
         self, samples: Iterator[Sample], count: int, args: tuple, kwargs: Mapping, heard: list[str]
@@ -143,9 +147,10 @@ class UserStatistic:
                 result = function(sample, *args, **kwargs)
                 if not lone:
                     parts = self._parts(result, 1)
+                elif isinstance(result, _NUMBERS):
+                    numbers[row] = result
                 else:
-                    plain = isinstance(result, float | int | np.bool)
-                    numbers[row] = result if plain else self._parts(result, 1)[""][0]
+                    numbers[row] = self._parts(result, 1)[""][0]
             except FAILURES as error:
                 failures[row] = describe(error)
             if heard:

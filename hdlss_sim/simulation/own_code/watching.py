@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from hdlss_sim.errors import InputError, printable
@@ -127,6 +127,22 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and (inputs := _thread.inputs) and not isinstance(arguments[0], int):
         _thread.inputs = None  # hashing the file opens it too
         try:
-            inputs.notice(os.fsdecode(arguments[0]), arguments[2], sys._getframe(1))
+            if (file := os.fsdecode(arguments[0])).endswith(".nbi"):
+                _bypass_numbas_cache(file, sys._getframe(1))
+            inputs.notice(file, arguments[2], sys._getframe(1))
         finally:
             _thread.inputs = inputs
+
+
+def _bypass_numbas_cache(index: str, frame: FrameType | None) -> None:
+    """For a user's function it freezes constants and helpers, and notices no edit in other files.
+
+    numba has no switch for this, so the cache is turned off as it first opens its index.
+    """
+    while frame and frame.f_globals.get("__name__") == "numba.core.caching":
+        cache_of_function = frame.f_locals.get("self")
+        function = getattr(cache_of_function, "_py_func", None)
+        if function and is_users(function.__code__.co_filename):
+            cache_of_function.disable()  # type: ignore[union-attr]
+            raise FileNotFoundError(index)
+        frame = frame.f_back
