@@ -17,6 +17,7 @@ from hdlss_sim.store.outline import Work
 SHARE = 0.01  # of a run's expected time goes on timing it,
 MOST_SECONDS = 4.0  # and about this at most
 STEP_SECONDS = 0.03
+_FAR = 1000  # the distance between two kinds of work
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: flo
     paces, distances = np.ones(len(spans)), np.full(len(spans), np.inf)
     timing = Timing([], [span.memory for span in spans], [span.start for span in spans], [])
     chosen, spent = int(np.argmin([span.cost for span in spans])), 0.0
+    warm: set[float] = set()
     with one_blas_thread():
         while True:
             span, away = spans[chosen], np.abs(places - places[chosen]).sum(axis=1)
@@ -56,8 +58,14 @@ def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: flo
             cost, timing.memories[chosen], pieces = probe.measure(span, preparer)
             timing.pieces.extend(pieces)
             timing.starts[chosen] = pieces[-1].stop if pieces else span.start
+            # The very first call of a kind of work may have been all imports and compiling. If it
+            # was the only one, the next span of that kind overrules it.
+            if probe.calls == 1 and places[chosen, 0] not in warm:
+                away[away > 0] += _FAR / 2
+            else:
+                spent += probe.spent
             paces[nearer], distances[nearer] = cost / span.cost, away[nearer]
-            spent += probe.spent
+            warm.add(places[chosen, 0])
             weights = guesses * paces * distances
             if not weights.any() or spent > _allowed(guesses @ paces / workers, least):
                 break
@@ -77,6 +85,7 @@ class _Probe:
     leverage: float
     least: float
     spent: float = 0.0
+    calls: int = 0
 
     def measure(self, span: Span, preparer: Preparer | None) -> tuple[float, float, list[Piece]]:
         """The seconds for a replication, the bytes for a worker, and any pieces computed."""
@@ -118,7 +127,7 @@ class _Probe:
             began = time.perf_counter()
             piece = compute(span.work, position, min(span.stop, position + count))
             seconds = max(time.perf_counter() - began, 1e-9)
-            spent += seconds if pieces else 0
+            spent, self.calls = spent + (seconds if pieces else 0), self.calls + 1
             if not pieces or piece.start == pieces[-1].stop:
                 pieces.append(piece)
             cost = seconds / (piece.stop - piece.start)
@@ -137,7 +146,7 @@ def _places(spans: list[Span]) -> np.ndarray:
     kinds: dict[tuple[str, ...], int] = {}
     rows = [
         (
-            1000 * kinds.setdefault((work.simulation.sampler, *work.keys), len(kinds)),
+            _FAR * kinds.setdefault((work.simulation.sampler, *work.keys), len(kinds)),
             math.log(draw_seconds(work)),
             2 * math.log(shrinking.rows_of(work)),
             math.log(min(span.stop - span.start, work.simulation.block_size)),

@@ -1,8 +1,14 @@
 """Progress and time left on standard error: a bar on a terminal, and plain lines elsewhere."""
 
 import sys
+import threading
 import time
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import rich.progress
 
 QUIET_SECONDS = 2.0
 FIRST_LINE_SECONDS = 5.0
@@ -11,6 +17,17 @@ LONGEST_GAP_SECONDS = 600.0
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def if_slow(message: str) -> Iterator[None]:
+    """Say the message if the block lasts more than a moment."""
+    timer = threading.Timer(QUIET_SECONDS, say, [message])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def duration(seconds: float) -> str:
@@ -32,13 +49,13 @@ def workers_text(count: int) -> str:
 class Progress:
     """Silent in short runs. The first report starts the clock, since it includes start-up."""
 
-    def __init__(self, total: float) -> None:
-        self._total = total
+    def __init__(self, total: float, prefix: str = "") -> None:
+        self._total, self._prefix = total, prefix
         self._began = time.monotonic()
         self._origin: tuple[float, float] | None = None
         self._terminal = sys.stderr.isatty()
         self._next = QUIET_SECONDS if self._terminal else FIRST_LINE_SECONDS
-        self._bar: Any = None
+        self._bar: rich.progress.Progress | None = None
 
     def update(self, left: float) -> None:
         now = time.monotonic()
@@ -49,9 +66,9 @@ class Progress:
         seconds = max(left, 0) * (now - since) / (left_then - left)
         remaining = f"about {duration(max(seconds, 1))} left"
         if self._terminal:
-            self._draw(share, remaining)
+            self._draw(share, self._prefix + remaining)
         else:
-            say(f"{min(share, 0.99):.0%} done, {remaining}")
+            say(f"{self._prefix}{min(share, 0.99):.0%} done, {remaining}")
             self._next = now - self._began + min(max(now - self._began, 10), LONGEST_GAP_SECONDS)
 
     def close(self) -> None:

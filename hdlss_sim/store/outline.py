@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -60,12 +60,17 @@ class Work:
 class Outline:
     """Records with equal keys are computed once, and stored in each of their `places`."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(
+        self, experiment: Experiment, made: Callable[[int], None] = lambda _: None
+    ) -> None:
+        """`made` is told the number of cells prepared so far."""
         self.experiment, self.design = experiment, experiment.design
         self.own_code = bool(experiment.functions) or str(experiment.model["kind"]) not in MODELS
         self.preparer = Preparer(experiment)
-        pairs = zip(self.design.cells, self.preparer.simulations(), strict=True)
-        self.cells = [Work.of(cell, simulation, experiment.seed) for cell, simulation in pairs]
+        self.cells: list[Work] = []
+        for cell, simulation in zip(self.design.cells, self.preparer.simulations(), strict=True):
+            self.cells.append(Work.of(cell, simulation, experiment.seed))
+            made(len(self.cells))
         self.places: dict[str, list[tuple[Work, str]]] = {}
         self.variables: dict[str, dict[str, str]] = {record: {} for record in experiment.record}
         found: dict[str, Output] = {}

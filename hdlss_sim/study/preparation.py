@@ -1,9 +1,11 @@
 """From a source to an outline that is known to be sound."""
 
 from collections.abc import Iterable
+from contextlib import closing
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source, load_experiment
+from hdlss_sim.runner.progress import Progress, if_slow
 from hdlss_sim.runner.task import Span
 from hdlss_sim.store.outline import Outline
 
@@ -13,7 +15,10 @@ def prepared(source: Source, settings: Iterable[str] = ()) -> Outline:
     if isinstance(settings, str):
         raise InputError(f"settings must be a list, as in [{settings!r}]")
     experiment = load_experiment(source, settings)
-    outline = Outline(experiment)
+    with if_slow(f"Working out the cells of {experiment.origin}."):
+        count = len(experiment.design.cells)
+    with closing(Progress(count, f"Preparing {count:,} cells: ")) as progress:
+        outline = Outline(experiment, lambda done: progress.update(count - done))
     if experiment.checks:
         from hdlss_sim import checks
 
