@@ -23,16 +23,20 @@ import os
 import time
 
 
+def steer(name, default=None):
+    return os.environ.get(name, default)
+
+
 def entry(sample):
-    if log := os.environ.get("CALL_LOG"):
+    if log := steer("CALL_LOG"):
         with open(log, "a") as file:
             file.write(f"{os.getpid()}\\n")
-    if limit := os.environ.get("CALL_LIMIT"):  # so that no run ends before a slow test stops it
+    if limit := steer("CALL_LIMIT"):  # so that no run ends before a slow test stops it
         with open(log) as file:
             if file.read().split().count(str(os.getpid())) >= int(limit):
                 time.sleep(600)
-    time.sleep(float(os.environ.get("CALL_SECONDS", 0)))
-    return sample.x[0, 0] + float(os.environ.get("DRIFT", 0))
+    time.sleep(float(steer("CALL_SECONDS", 0)))
+    return sample.x[0, 0] + float(steer("DRIFT", 0))
 
 
 def fragile(sample):
@@ -57,8 +61,8 @@ def draw(rng, n, d):
 
 
 def fatal(sample):
-    if sample.x[0, 0] == float(os.environ.get("FATAL", "nan")):
-        if os.environ.get("STUCK"):
+    if sample.x[0, 0] == float(steer("FATAL", "nan")):
+        if steer("STUCK"):
             print("stuck", flush=True)
             sum(itertools.repeat(1))  # compiled, and never lets a signal's handler run
         os._exit(3)
