@@ -9,6 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from hdlss_sim.report.figures.drawing.lettering import em, points, wrapped
 from hdlss_sim.report.figures.drawing.plot import (
@@ -50,26 +51,29 @@ def on_sheet(
         if columns == 1 < rows and not plot.least_lines:
             tall = min(tall, max(480 / rows, 60))
         axes = _panels(plot, sheet, rows, columns, wide, tall)
-        xlabel = wrapped(plot.xlabel, "axes.labelsize", wide * columns + 20)
-        ylabel = wrapped(plot.ylabel, "axes.labelsize", tall * rows + 10 * (rows - 1))
-        if len(axes) == 1:
-            axes[0, 0].set(xlabel=xlabel, ylabel=ylabel)
-        else:
-            sheet.supylabel(ylabel, size=points("axes.labelsize"), ma="center")
+        upright = tall * rows + 10 * (rows - 1)
+        ylabel = wrapped(plot.ylabel, "axes.labelsize", upright)
+        side = sheet.supylabel(ylabel, size=points("axes.labelsize"), ma="center")
         if title := wrapped(plot.title, "figure.titlesize", across - 2 * _PAD):
             sheet.suptitle(title)
         if plot.colours is not None:
-            bar = add_colour_bar(plot, sheet, ax=[*axes.values()], aspect=tall * rows / 8, pad=0.03)
-            bar.set_ylabel(
-                wrapped(plot.colour_label, "axes.labelsize", tall * rows + 10 * (rows - 1))
-            )
-        foot, lines = _foot(plot, sheet, axes, xlabel if len(axes) > 1 else "")
-        headings = [[ax.get_title() for at, ax in axes.items() if at[0] == k] for k in range(rows)]
-        above = [[title], [xlabel if len(axes) == 1 else ""], *headings]
-        lines += sum(max((len(it.splitlines()) for it in row), default=0) for row in above)
+            bar = add_colour_bar(plot, sheet, ax=[*axes.values()], aspect=upright / 8, pad=0.03)
+            bar.set_ylabel(wrapped(plot.colour_label, "axes.labelsize", upright))
+        xlabel = wrapped(plot.xlabel, "axes.labelsize", wide * columns)
+        foot, lines = _foot(plot, sheet, axes, xlabel)
+        above = [[ax.get_title() for at, ax in axes.items() if at[0] == k] for k in range(rows)]
+        lines += sum(
+            max((len(it.splitlines()) for it in row), default=0) for row in [[title], *above]
+        )
         needed = rows * (tall + 10) + 18 + lines * _LINE * points("axes.titlesize")
         sheet.set_figheight(inches_high or needed / 72)
         _place(sheet, foot)
+        # Matplotlib centres shared labels on the figure, and not on the panels.
+        panels = Bbox.union([ax.get_position() for ax in axes.values()])
+        side.set_y(panels.y0 + panels.height / 2)
+        if xlabel and isinstance(label := foot[-1], Text):
+            spare = 0.995 - label.get_window_extent().width / sheet.bbox.width / 2
+            label.set_x(min(panels.x0 + panels.width / 2, spare))
     return sheet
 
 
@@ -98,9 +102,8 @@ def _panels(plot: Plot, sheet: Sheet, rows: int, columns: int, wide: float, tall
         ax.set_title("\n".join(filter(None, titles)), pad=3, va="bottom")
         # Matplotlib would measure the ticks again for each spine, and to place each axis's label.
         ax.spines[:].set_in_layout(False)
-        if len(plot.panels) > 1:
-            ax.xaxis.set_label_coords(0, 0)
-            ax.yaxis.set_label_coords(0, 0)
+        ax.xaxis.set_label_coords(0, 0)
+        ax.yaxis.set_label_coords(0, 0)
     filled = [(it.row, it.column) for it in plot.panels if it.draw is not draw_nothing]
     for name in "xy":
         _share_limits({place: axes[place] for place in filled}, name)
