@@ -1,8 +1,10 @@
 """How often checks go wrong, over many independent studies. Prints the tables of docs/verdicts.md.
 
-Run `python -m benchmarks.calibration`, or name some of: level, band, means, verdicts, extended.
+Run `python -m benchmarks.calibration`, or name some of: level, band, means, verdicts, extended,
+advice.
 """
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -126,7 +128,27 @@ def extended() -> Iterator[Line]:
         yield name, found.total(), *(found[verdict] for verdict in VERDICTS)
 
 
-TABLES = {"level": level, "band": bands, "means": means, "verdicts": verdicts, "extended": extended}
+def advice() -> Iterator[Line]:
+    """Whether the replications that an undecided verdict asks for do decide it."""
+    found: Counter[str] = Counter()
+    for case in CLAIMS.values():
+        for seed, it in enumerate(studies(case, 20) if case["clear"] else ()):
+            asked = re.search(r"about ([\d,]+) replications", it.reason)
+            if it.verdict == "undecided" and asked:
+                more = case | {"replications": int(asked[1].replace(",", ""))}
+                found[next(studies(more, 1, SEED + 1 + seed)).verdict] += 1
+    yield "Clear claims that were undecided", "Studies", *VERDICTS
+    yield "with the replications asked for", found.total(), *(found[it] for it in VERDICTS)
+
+
+TABLES = {
+    "level": level,
+    "band": bands,
+    "means": means,
+    "verdicts": verdicts,
+    "extended": extended,
+    "advice": advice,
+}
 
 
 def main(names: list[str]) -> None:

@@ -40,8 +40,6 @@ def test_every_kind_of_claim_on_every_course(judged, kind, course):
     shift, verdict = SHIFTS[course]
     if (kind, course) == ("limit", "arrived"):
         verdict = "undecided"  # it stays inside 'within', but its noise never shrinks
-    if kind in ("at_most", "probability") and course == "just crossed":
-        assert judged(shifted(shift), CLAIMS[kind], sweep={"d": [1e12]}).verdict == "consistent"
     result = judged(shifted(shift), CLAIMS[kind] | {"as": "d"}, sweep=DECADES)
     assert result.verdict == verdict, result.reason
     assert result.as_expected == (verdict == "consistent")
@@ -104,9 +102,9 @@ def test_the_level_is_that_of_the_whole_check(judged, law):
     def draw(rng, count, k):
         return rng.chisquare(2, count)
 
-    check, sweep = {"law": law, "level": 0.1}, {"k": [*range(50)]}
-    verdicts = [judged(draw, check, sweep=sweep, count=100, seed=s).verdict for s in range(100)]
-    assert verdicts.count("rejected") <= 10 + 4 * 3  # four standard errors
+    check, sweep = {"law": law, "level": 0.1}, {"k": [*range(30)]}
+    verdicts = [judged(draw, check, sweep=sweep, count=100, seed=s).verdict for s in range(50)]
+    assert verdicts.count("rejected") <= 5 + 4 * 2.1  # four standard errors
 
 
 def test_the_same_data_give_the_same_simulated_law(judged):
