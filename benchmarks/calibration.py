@@ -7,7 +7,7 @@ advice.
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import stats
@@ -114,18 +114,21 @@ def extended() -> Iterator[Line]:
         sweep = case.get("sweep", {})
         return case | {"sweep": {k: [*x, round(x[-1] ** 2 / x[-2])] for k, x in sweep.items()}}
 
-    yield "True claims, with", "Studies", *VERDICTS
-    for name, (change, count) in {
-        "ten times the replications": (
-            lambda it: it | {"replications": 10 * it["replications"]},
-            10,
-        ),
-        "a hundred times": (lambda it: it | {"replications": 100 * it["replications"]}, 1),
-        "one more value in the sweep": (longer, 10),
-    }.items():
-        true = [change(case) for case in CLAIMS.values() if case["true"]]
-        found = Counter(it.verdict for case in true for it in studies(case, count))
-        yield name, found.total(), *(found[verdict] for verdict in VERDICTS)
+    def times(factor: int) -> Callable[[dict], dict]:
+        return lambda case: case | {"replications": factor * case["replications"]}
+
+    yield "True claims, with", "Studies", *VERDICTS, "The rejected"
+    for name, change, count in (
+        ("ten times the replications", times(10), 5),
+        ("a hundred times", times(100), 1),
+        ("one more value in the sweep", longer, 10),
+    ):
+        true = {key: change(case) for key, case in CLAIMS.items() if case["true"]}
+        found = [(key, it.verdict) for key, case in true.items() for it in studies(case, count)]
+        counts = Counter(verdict for _, verdict in found)
+        wrong = Counter(key for key, verdict in found if verdict == "rejected")
+        named = ", ".join(f"`{key}` ({count})" for key, count in wrong.items())
+        yield name, len(found), *(counts[verdict] for verdict in VERDICTS), named
 
 
 def advice() -> Iterator[Line]:

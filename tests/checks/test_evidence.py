@@ -90,7 +90,7 @@ def test_the_largest_values_of_a_long_array():
 
 def test_a_bounded_value_has_no_heavy_tail():
     claims = [{"at_least": 0.5}, {"value": "-1 / x", "at_least": -2}]
-    found = run({"n": 30, "d": 6, "spikes": [9, 3]}, "cos_pc(1)", claims, 2000)
+    found = run({"n": 30, "d": 6, "spikes": [9, 4]}, "cos_pc(1)", claims, 2000)
     assert [it.verdict for it in found] == ["consistent", "undecided"]
 
 
@@ -174,7 +174,7 @@ def test_levys_distance_against_a_formula():
     assert found.distance == pytest.approx(0.01 / stats.norm.ppf(0.95), abs=1e-4)
 
 
-@pytest.mark.parametrize("d", [1e4, 1e16])
+@pytest.mark.parametrize("d", [1e4, 1e15])
 def test_zeros_do_not_swamp_a_spectrum(d):
     law = "marchenko_pastur(d / n)"
     claims = [

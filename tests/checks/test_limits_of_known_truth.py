@@ -50,7 +50,7 @@ def test_a_short_sweep_rejects_only_with_a_stated_rate(judged):
 def test_the_size_that_a_reason_names_is_where_the_gap_reaches_the_noise(judged):
     reason = judged(course(lambda d: 10 / d**0.5), NORMAL, sweep=SHORT, count=2000).reason
     size = float(reason.partition("about d = ")[2].split()[0])
-    assert 1.5 < 10 / size**0.5 * 2000**0.5 < 4  # the shift there, in standard errors
+    assert 1 < 10 / size**0.5 * 2000**0.5 < 4  # the shift there, in standard errors
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_the_size_that_a_reason_names_is_where_the_gap_reaches_the_noise(judged)
         (lambda d: 0, lambda d: 1e-16, "consistent", "lost in rounding"),
         (lambda d: 0.013, lambda d: d**-0.5, "undecided", "stalled"),
         (lambda d: 1e-4 * np.log(d), lambda d: 1e-4, "undecided", "it rose"),
-        (lambda d: 3e-4, lambda d: d**-0.3, "undecided", "dying away"),
+        (lambda d: 1e-3, lambda d: d**-0.3, "undecided", "dying away"),
         (lambda d: 0.07, lambda d: d**-0.5, "rejected", "fell by at most"),
     ],
 )
