@@ -163,12 +163,11 @@ def chunks(x: np.ndarray) -> Iterator[np.ndarray]:
 
 def moments(x: np.ndarray, of: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Moments:
     """Of `of(x)`, along the last axis, with no overflow in the fourth powers."""
-    count, total = x.shape[-1], np.zeros(x.shape[:-1])
-    least, greatest = total + np.inf, total - np.inf
-    for part in map(of, chunks(x)):
-        least = np.minimum(least, part.min(axis=-1))
-        greatest = np.maximum(greatest, part.max(axis=-1))
-        total = total + part.sum(axis=-1)
+    count = x.shape[-1]
+    parts = [(it.min(axis=-1), it.max(axis=-1), it.sum(axis=-1)) for it in map(of, chunks(x))]
+    least, greatest, total = parts[0]
+    for low, high, more in parts[1:]:
+        least, greatest, total = np.minimum(least, low), np.maximum(greatest, high), total + more
     mean = np.minimum(np.maximum(total / count, least), greatest)
     scale = np.where(greatest > least, greatest - least, 1.0)
     second, fourth = np.zeros((2, *np.shape(mean)))

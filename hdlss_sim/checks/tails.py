@@ -24,11 +24,14 @@ def caps(values: np.ndarray, least: float, greatest: float) -> tuple[float, floa
     few = np.sort(values[:: 1 + len(values) // 2048])
     first, third = float(few[len(few) // 4]), float(few[-1 - len(few) // 4])
     low, high = far_out(least, first, third, greatest)
-    size = min(len(values) // 5, int(3 * math.sqrt(len(values))), _MOST_TAIL)
-    return (
-        -_cap(largest(values, size + 1, np.negative), -third) if low else -math.inf,
-        _cap(largest(values, size + 1), first) if high else math.inf,
-    )
+    size = 1 + min(len(values) // 5, int(3 * math.sqrt(len(values))), _MOST_TAIL)
+
+    def tail(sign: int) -> np.ndarray:
+        if len(few) == len(values):
+            return sign * few[::sign][-size:]
+        return largest(values, size, np.asarray if sign > 0 else np.negative)
+
+    return -_cap(tail(-1), -third) if low else -math.inf, _cap(tail(1), first) if high else math.inf
 
 
 def far_out(

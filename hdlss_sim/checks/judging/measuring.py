@@ -49,9 +49,7 @@ def measurements(
         for cell in group:
             sample = next(samples)
             found, followed = _measured(sample, check, claim, structure, inexact)
-            if lost := lost_to_rounding(
-                check.value, cell.parameters, sample.first_records, experiment
-            ):
+            if lost := _lost_to_rounding(check, sample, experiment):
                 found = replace(found, p_value=1.0, obstacle=f"{lost[0].upper()}{lost[1:]}.")
             del sample  # so that a large cell is gone before the next is read
             yield cell, found, followed
@@ -71,6 +69,16 @@ def margin_gaps(
         sample.values.sort()
         found.append(gaps.margin_gap(sample.values, chance))
     return found
+
+
+def _lost_to_rounding(check: Check, sample: CellValues, experiment: Experiment) -> str:
+    """The costly test is spared for one record that varies far more than its last digit."""
+    records = [*sample.first_records.values()]
+    if len(records) == 1 and records[0].ndim == 1:
+        least, greatest = records[0].min(), records[0].max()
+        if greatest - least > 1e-4 * max(greatest, -least):
+            return ""
+    return lost_to_rounding(check.value, sample.cell.parameters, sample.first_records, experiment)
 
 
 def _measured(
