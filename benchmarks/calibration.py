@@ -96,7 +96,7 @@ def verdicts() -> Iterator[Line]:
     kinds: dict[str, Counter[str]] = {}
     odd = {}
     for name, case in CLAIMS.items():
-        found = Counter(it.verdict for it in studies(case, 200))
+        found = Counter(it.verdict for it in studies(case, case.get("studies", 200)))
         kind = f"{'True' if case['true'] else 'False'}, {'clear' if case['clear'] else 'not clear'}"
         kinds.setdefault(kind, Counter()).update(found)
         if found["rejected" if case["true"] else "consistent"] or (

@@ -1,6 +1,7 @@
 """A cell agrees only on positive evidence, and a reason says what would decide it."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -240,3 +241,9 @@ def test_the_paragraph_states_only_the_rules_that_were_used():
     assert "level 0.001 or 0.01" in (both := checks.rule_paragraph([fixed, limit]))
     assert "more slowly than 1 / n" in both
     assert checks.rule_paragraph([]) == ""
+
+
+def test_the_manual_quotes_the_paragraph():
+    manual = (Path(__file__).parents[2] / "docs" / "verdicts.md").read_text("utf-8")
+    limit = Check.model_validate({"value": "x", "mean": "1", "as": "d"})
+    assert checks.rule_paragraph([limit]) == " ".join(re.findall(r"^> (.*)", manual, re.M))

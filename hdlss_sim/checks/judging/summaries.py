@@ -84,9 +84,9 @@ def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFram
         numbers[:, column] = np.concatenate(
             list(_described(cell_values(data, record, cells, spill=True)))
         )
-        structure = Structure(record, experiment, records)
-        for row in np.flatnonzero(numbers[:, column, -1] == 1):
-            numbers[row, column, -1] = _unbounded(structure, cells[row])
+        if len(flagged := np.flatnonzero(numbers[:, column, -1] == 1)):
+            structure = Structure(record, experiment, records)
+            numbers[flagged, column, -1] = [_unbounded(structure, cells[row]) for row in flagged]
     counts, rest, heavy = np.hsplit(numbers.reshape(-1, numbers.shape[-1]), [2, -1])
     columns = {
         "record": records * len(cells),

@@ -72,9 +72,10 @@ def experiment_of(data: xr.Dataset, source: Source | None = None) -> Experiment:
     return experiment
 
 
-def vectors_in(data: xr.Dataset) -> dict[str, bool]:
-    """For each recorded name, whether it is a vector."""
-    return {str(name): f"{name}_index" in data.variables[name].dims for name in data.data_vars}
+def vectors_in(data: xr.Dataset, only: Iterable[str] | None = None) -> dict[str, bool]:
+    """For each recorded name, or for `only` these, whether it is a vector."""
+    names = map(str, data.data_vars) if only is None else only
+    return {name: f"{name}_index" in data.variables[name].dims for name in names}
 
 
 def select(design: Design, where: str | None) -> list[Cell]:
@@ -109,11 +110,12 @@ def cell_values(
     A replication has failed if its value is not finite. A cell in which the formula uses an
     undefined record has no values and no failures. With `spill`, a huge cell is a Spilled.
     """
-    formula, vectors = parse(value), vectors_in(data)
+    formula = parse(value)
+    vectors = vectors_in(data, [name for name in formula.names if name in data.data_vars])
     dimensions, count = data["sampler"].dims, data.sizes["replication"]
     variables = {
         name: _in_order(data.variables[name], (*dimensions, "replication"))
-        for name in formula.names & vectors.keys()
+        for name in vectors
     }
     zeros = {
         name: data[f"{name}_zeros"].transpose(*dimensions).to_numpy()
