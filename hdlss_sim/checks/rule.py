@@ -51,22 +51,24 @@ class Approach:
             return "undecided", failure
         before, last = (cell.finding_at(self.level) for cell in self.cells[-2:])
         if last == "unresolved":
-            verdict, rest = self._undecided("")
+            verdict, rest = "undecided", ""
         elif before == "unresolved":
-            verdict, rest = self._undecided(
-                f"At {self._at(-2)}, {uncapitalised(self.cells[-2].obstacle)}"
+            verdict, rest = (
+                "undecided",
+                (f"At {self._at(-2)}, {uncapitalised(self.cells[-2].obstacle)}"),
             )
         elif before != last:
-            verdict, rest = self._undecided(
-                f"But the cell at {self._at(-2)} {before}; one more value, such as "
-                f"{self._named(self._next)}, would show which lasts."
+            verdict, rest = (
+                "undecided",
+                (
+                    f"But the cell at {self._at(-2)} {before}; one more value, such as "
+                    f"{self._named(self._next)}, would show which lasts."
+                ),
             )
         else:
             verdict, rest = self._agreeing() if last == "agrees" else self._disagreeing()
-        return (
-            verdict,
-            f"At {self._at(-1)} the {distance_found(self.cells[-1], last)} {rest}".strip(),
-        )
+        reason = f"At {self._at(-1)} the {distance_found(self.cells[-1], last)} {rest}"
+        return verdict, reason.strip()
 
     def _agreeing(self) -> Ruling:
         agreed = f"The cell at {self._at(-2)} agrees too"
@@ -74,7 +76,7 @@ class Approach:
         stalls = [it.stalled_from(it.middle) for it in courses]
         if stalls[0] is not None and None not in stalls:
             mend = "a smaller 'within'" if self.to_a_constant else "more replications"
-            return self._undecided(
+            return "undecided", (
                 f"But the gap has stalled: {self._stall(course, stalls[0])}. A longer sweep, or "
                 f"{mend}, would decide it."
             )
@@ -86,14 +88,14 @@ class Approach:
         start, last = course.middle, self.cells[-1]
         earlier, far = (round(it.distance * it.replications) for it in self.cells[-2:])
         if far and at_least(earlier, earlier + far, 0.5) > self.level:
-            return self._undecided(
+            return "undecided", (
                 f"But the replications beyond 'within' number {earlier:,} at {self._at(-2)} and "
                 f"{far:,} at {self._at(-1)}; extend the sweep until there are none."
             )
         if not course.gaps[-1].size:
             return "consistent", f"{agreed}, and the gap is lost in rounding."
         if (first := min(start, len(self.x) - 3)) >= 0 and course.dies_away(first, first):
-            return self._undecided(
+            return "undecided", (
                 f"But the fall of the gap is dying away: {self._change(course, -2)}. One more "
                 f"value, such as {self._named(self._next)}, would show whether it goes on."
             )
@@ -101,19 +103,19 @@ class Approach:
         if slope > course.z * error:
             return "consistent", f"{agreed}, and {self._change(course, start)}."
         more = last.replications * (1.5 * course.z * error / slope) ** 2 if slope > error else 0
-        return self._undecided(
+        return "undecided", (
             f"But {self._change(course, start)}, which is no significant fall; {or_longer(more)}"
         )
 
     def _disagreeing(self) -> Ruling:
         if not self.courses:
-            return self._undecided(
+            return "undecided", (
                 "The share never moves, so an approach would not show; record the two sides of "
                 "its comparison, and compare them in 'value'."
             )
         first = self._first_of_run()
         if first == len(self.cells) - 1:
-            return self._undecided(
+            return "undecided", (
                 f"But the sample has crossed the claim since {self._at(-2)}; one more value, such "
                 f"as {self._named(self._next)}, would show whether it comes back."
             )
@@ -124,11 +126,11 @@ class Approach:
             if fallen is not None and not (
                 course.dies_away(first, fallen) and course.lag(start)[0] > 0
             ):
-                return self._undecided(self._closing(course, fallen))
+                return "undecided", self._closing(course, fallen)
             stalls.append((course, course.stalled_from(start)))
         for course, stalled in stalls:
             if stalled is None:
-                return self._undecided(self._unclear(course, course.outpaced_from(first)))
+                return "undecided", self._unclear(course, course.outpaced_from(first))
         course, stalled = stalls[0]
         return "rejected", f"The gap has stalled: {self._stall(course, stalled or 0)}."
 
@@ -147,13 +149,12 @@ class Approach:
         return first
 
     def _closing(self, course: Course, start: int) -> str:
-        fell, before, last = (
-            f"But {self._change(course, start)}",
-            course.gaps[start],
-            course.gaps[-1],
-        )
-        if not (before.goal and last.goal):
+        before, last = course.gaps[start], course.gaps[-1]
+        fell = f"But {self._change(course, start)}"
+        if self.cells[-1].method == "exact" and not self.to_a_constant:
             return f"{fell}; give a 'tolerance', or claim 'tends_to', to have it agree."
+        if not all(0 < it < math.inf for it in (last.size, last.goal, before.goal)):
+            return f"{fell}; {or_longer(0)}"
         pace = math.log(before.size / last.size)
         if pace > 0.5 and math.log(before.goal / last.goal) > 0.75 * pace:
             return (
@@ -163,7 +164,10 @@ class Approach:
         ahead = max(math.log(last.size / last.goal), 0) / pace
         time = course.time[-1] + ahead * (course.time[-1] - course.time[start])
         if self.x[0] > 0 and time > math.log(1e30):
-            return f"{fell}; at that pace no cell would agree before {self._named(1e30)}."
+            return (
+                f"{fell}; at that pace no cell would agree before {self._named(1e30)}, so try "
+                "parameters at which it converges faster."
+            )
         reach = max(math.exp(time) if self.x[0] > 0 else time, self._next)
         return f"{fell}; at that pace a sweep to about {self._named(reach, 2)} would decide it."
 
@@ -212,7 +216,3 @@ class Approach:
     def _named(self, x: float, digits: int = 3) -> str:
         shown = f"{float(f'{x:.{digits}g}'):g}".replace("e+0", "e").replace("e+", "e")
         return f"{self.name} = {shown}"
-
-    @staticmethod
-    def _undecided(rest: str) -> Ruling:
-        return "undecided", rest

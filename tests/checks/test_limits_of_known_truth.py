@@ -1,5 +1,7 @@
 """The rule for a series, on courses that have misled simpler rules."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -107,3 +109,48 @@ def test_the_tally_has_a_verb_for_each_count(judged):
         "Of 6 cells, 2 agree and 4 disagree. Of 2 series, 1 is consistent and 1 is rejected."
     )
     assert result.reason.startswith("With shift = 3, at d = 1e12 the distance is")
+
+
+ODD_VALUES = [
+    lambda rng, count: np.zeros(count),
+    lambda rng, count: np.full(count, 3.0),
+    lambda rng, count: 1.0 * (rng.random(count) < rng.random()),
+    lambda rng, count: rng.poisson(2, count),
+    lambda rng, count: rng.normal(rng.normal(), 10 ** rng.uniform(-3, 1), count),
+    lambda rng, count: 1e100 * rng.standard_cauchy(count) ** 3,
+    lambda rng, count: 1e-200 * rng.lognormal(0, 8, count),
+    lambda rng, count: np.maximum(rng.normal(-1.5, size=count), 0),
+]
+ODD_CLAIMS = [
+    {"law": "normal()"},
+    {"law": "normal()", "tolerance": 0.3},
+    {"law": "max(normal(), 2) - 2"},
+    {"law": "sign(normal())"},
+    {"tends_to": 0, "within": 0.1},
+    {"tends_to": 0, "within": 0, "tolerance": 0},
+    {"mean": "1 / (2 + k * k)"},
+    {"at_most": 0},
+    {"median": 1},
+    {"value": "x > 0", "mean": 1},
+    {"value": "(x > 0) + (x > 1)", "mean": 1},
+    {"value": "1 / (2 + k * k)", "mean": 0},
+    {"value": "1 / (2 + k * k)", "law": "normal()"},
+]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(len(ODD_CLAIMS)))
+def test_any_values_get_a_verdict_and_whole_sentences(judged, seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(10):
+        kinds = rng.choice(ODD_VALUES, 2)
+        x = [[-3, 0, 2], [0.1, 0.5], [1, 2, 4, 8], [10, 1e3, 1e9, 1e100]][rng.integers(4)]
+        result = judged(
+            lambda rng, count, k, kinds=kinds: rng.choice(kinds)(rng, count),
+            ODD_CLAIMS[seed] | {"as": "k", "level": [0.001, 0.9][rng.integers(2)]},
+            sweep={"k": x},
+            count=int(rng.choice([1, 2, 5, 30, 400])),
+            seed=int(rng.integers(1000)),
+        )
+        assert re.fullmatch(r"At k = .*[^.]\.", result.reason)
+        assert not re.search(r"\bnan\b", result.reason)

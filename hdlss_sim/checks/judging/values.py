@@ -114,8 +114,7 @@ def cell_values(
     vectors = vectors_in(data, [name for name in formula.names if name in data.data_vars])
     dimensions, count = data["sampler"].dims, data.sizes["replication"]
     variables = {
-        name: _in_order(data.variables[name], (*dimensions, "replication"))
-        for name in vectors
+        name: _in_order(data.variables[name], (*dimensions, "replication")) for name in vectors
     }
     zeros = {
         name: data[f"{name}_zeros"].transpose(*dimensions).to_numpy()
