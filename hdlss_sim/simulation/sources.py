@@ -17,7 +17,7 @@ from hdlss_sim.models.population import Layout, Population
 from hdlss_sim.models.samplers import Need, Needs, Sampler, choose_sampler
 from hdlss_sim.models.samplers.full import FullSampler
 from hdlss_sim.simulation.own_code.loading import UserCode
-from hdlss_sim.simulation.own_code.model import Columns, UserSampler, modest_width
+from hdlss_sim.simulation.own_code.model import OwnSide, UserSampler, modest_width
 from hdlss_sim.simulation.own_code.watching import describe
 
 # The sampler, the layout if it is known before drawing, and what identifies the model.
@@ -165,7 +165,7 @@ class UserSource:
             raise InputError("model.center: must be true or false")
         return UserSampler(self.code, arguments, center)
 
-    def _successes(self, cell: Cell) -> Iterator[tuple[Layout, list[Columns], bool]]:
+    def _successes(self, cell: Cell) -> Iterator[tuple[Layout, list[OwnSide], bool]]:
         """A few seeds' data, and whether the model used its generator for them.
 
         A model that only raises is no bad input: its failures are counted when it runs.
@@ -211,7 +211,7 @@ class UserSource:
         return any(step.opname.startswith("STORE_") and step.argval == name for step in steps)
 
 
-def _same(sides: list[Columns], others: list[Columns]) -> bool:
+def _same(sides: list[OwnSide], others: list[OwnSide]) -> bool:
     pairs = zip(sides, others, strict=False)
     return all(np.array_equal(a.signal, b.signal, equal_nan=True) for a, b in pairs)
 

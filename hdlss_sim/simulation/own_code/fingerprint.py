@@ -24,7 +24,7 @@ from hdlss_sim.simulation.own_code.ownership import is_users, library_mark, sour
 _WRITING = ("write", "save", "dump", "touch", "unlink", "to_csv", "to_parquet", "to_netcdf")
 _WRITING_MODES = {"w", "wb", "w+", "a", "ab", "a+", "x", "xb"}
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_GLOBAL_GENERATORS = [it.random.__self__ for it in (np.random, random)]  # type: ignore[attr-defined]
+_GLOBAL_GENERATORS = [it.random.__self__ for it in (np.random, random)]
 
 
 class Survey:

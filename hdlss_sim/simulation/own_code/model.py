@@ -24,7 +24,9 @@ _UNDECLARED = Declared()
 
 
 @dataclass(slots=True, eq=False)
-class Columns:
+class OwnSide:
+    """X or Y of a user's model: the columns that it drew, and how many of `noise` follow them."""
+
     signal: Any
     noise: int | None = None
     variance: float = 1.0
@@ -34,7 +36,7 @@ class Columns:
         return self.signal.size // len(self.signal)
 
 
-def with_noise(signal: Any, columns: float, *, variance: float = 1.0) -> Columns:
+def with_noise(signal: Any, columns: float, *, variance: float = 1.0) -> OwnSide:
     """Stand for a few signal columns beside many columns of independent Gaussian noise.
 
     Parameters
@@ -63,7 +65,7 @@ def with_noise(signal: Any, columns: float, *, variance: float = 1.0) -> Columns
     """
     if not (columns >= 0 and float(columns).is_integer() and 0 < variance < math.inf):
         raise InputError("with_noise needs a whole number of columns and a positive variance")
-    return Columns(signal, int(columns), variance)
+    return OwnSide(signal, int(columns), variance)
 
 
 def modest_width(n: int) -> int:
@@ -71,15 +73,15 @@ def modest_width(n: int) -> int:
     return 3 * n + 47
 
 
-def _sides_of(result: Any) -> list[Columns]:
+def _sides_of(result: Any) -> list[OwnSide]:
     """X, or X and Y, copied since a model may reuse its arrays. A list may also hold X's rows."""
     several = isinstance(result, tuple)
     if isinstance(result, list) and result:
-        several = isinstance(result[0], Columns) or np.ndim(result[0]) > 1
+        several = isinstance(result[0], OwnSide) or np.ndim(result[0]) > 1
     return [
         replace(it, signal=np.array(it.signal))
-        if isinstance(it, Columns)
-        else Columns(np.array(it))
+        if isinstance(it, OwnSide)
+        else OwnSide(np.array(it))
         for it in (result if several else [result])
     ]
 
@@ -119,7 +121,7 @@ class UserSampler(Sampler):
     def seconds(self) -> float:
         return 1e-5 + GAUSSIAN.seconds * self.entries
 
-    def call(self, rng: np.random.Generator) -> tuple[list[Columns], Declared]:
+    def call(self, rng: np.random.Generator) -> tuple[list[OwnSide], Declared]:
         result, declared = self.code.function(rng, **self.arguments), _UNDECLARED
         if isinstance(result, WithDirections):
             declared, result = result.declared, result.sides
@@ -128,7 +130,7 @@ class UserSampler(Sampler):
             side.noise = side.noise and min(side.noise, modest_width(len(side.signal)))
         return sides, declared
 
-    def layout(self, sides: list[Columns], declared: Declared) -> Layout:
+    def layout(self, sides: list[OwnSide], declared: Declared) -> Layout:
         if not 1 <= len(sides) <= 2:
             raise InputError(f"the model returned {len(sides)} arrays; return x, or (x, y)")
         for signal in (side.signal for side in sides):
@@ -180,7 +182,7 @@ class UserSampler(Sampler):
                     break
         return gathered
 
-    def _with_noise(self, rng: np.random.Generator, side: Columns) -> np.ndarray:
+    def _with_noise(self, rng: np.random.Generator, side: OwnSide) -> np.ndarray:
         n, count, deviation = len(side.signal), side.noise or 0, math.sqrt(side.variance)
         if self.name == "full":
             noise = deviation * GAUSSIAN.draw(rng, (1, n, count))

@@ -137,28 +137,38 @@ class UserStatistic:
     def _one_by_one(
         self, samples: Iterator[Sample], count: int, args: tuple, kwargs: Mapping, heard: list[str]
     ) -> Batch:
-        function, numbers = self.code.function, np.full(count, np.nan)
-        lone = self.form == {"": 0} and not self.declared.batched  # the common case, kept quick
-        rows: list[Batch] = []
+        function, form = self.code.function, self.form or {}
+        # Numbers, alone or by name, are the common case, and go straight into a table.
+        tabled = bool(form) and not any(form.values()) and not self.declared.batched
+        table = np.full((len(form), count), np.nan)
+        lone = table[0] if tabled and "" in form else None
+        rows: dict[int, Parts] = {}
         failures, warnings = {}, {}
         for row, sample in enumerate(each_row(samples)):
-            parts = {}
             try:
                 result = function(sample, *args, **kwargs)
-                if not lone:
-                    parts = self._parts(result, 1)
-                elif isinstance(result, _NUMBERS):
-                    numbers[row] = result
+                if lone is not None and isinstance(result, _NUMBERS):
+                    lone[row] = result
+                elif tabled:
+                    table[:, row] = self._numbers(result, form)
                 else:
-                    numbers[row] = self._parts(result, 1)[""][0]
+                    rows[row] = self._parts(result, 1)
             except FAILURES as error:
                 failures[row] = describe(error)
             if heard:
                 warnings[row] = taken(heard)
-            if not lone:
-                rows.append(Batch(1, parts))
-        values = {"": numbers} if lone else Batch.joined(rows).values
+        if tabled:
+            return Batch(count, dict(zip(form, table, strict=True)), failures, warnings)
+        values = Batch.joined([Batch(1, rows.get(row, {})) for row in range(count)]).values
         return Batch(count, values, failures, warnings)
+
+    def _numbers(self, result: object, form: dict[str, int]) -> list[float]:
+        if type(result) is dict and result.keys() == form.keys():
+            numbers = [result[name] for name in form]
+            if all(isinstance(number, _NUMBERS) for number in numbers):
+                return numbers
+        parts = self._parts(result, 1)
+        return [parts[name][0] for name in form]
 
     def _parts(self, result: object, count: int) -> Parts:
         """With a leading axis of replications."""
