@@ -81,7 +81,7 @@ def corner(layout: Layout) -> Measure:
     return cross_entry.bind(layout, 1, 1)
 
 
-@needs(Need.SMALL)
+@needs(Need.PRODUCTS)
 def off_corner_energy(layout: Layout) -> Measure:
     """The sum of the squares of all entries of the sample cross-covariance but the corner."""
     _signal_counts(layout)

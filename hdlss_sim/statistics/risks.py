@@ -94,7 +94,7 @@ class _Loss:
 def _needs(layout: Layout, method: Method, *args: Any, **kwargs: Any) -> Needs:
     population = layout.require_population()
     drawn = callable(method) or not (population.rows.gaussian or population.labels is None)
-    return {Need.FULL if drawn else need_for_variances(layout, Need.SMALL): 1}
+    return {Need.FULL if drawn else need_for_variances(layout, Need.PRODUCTS): 1}
 
 
 @needs(_needs, looped=True)

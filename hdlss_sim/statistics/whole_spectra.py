@@ -25,7 +25,7 @@ def eigenvalues(layout: Layout, skip: float = 0) -> Measure:
     return lambda batch: batch.eigenvalues.values[:, start:]
 
 
-@needs(Need.SMALL, length=_length(cross_rank))
+@needs(Need.PRODUCTS, length=_length(cross_rank))
 def singular_values(layout: Layout, skip: float = 0) -> Measure:
     """The non-zero singular values of the sample cross-covariance."""
     require_y(layout)

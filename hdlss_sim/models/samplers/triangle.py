@@ -51,33 +51,34 @@ class TriangleSampler(BuiltInSampler):
         parts = np.empty((rows.entries.beta, self.block_size, size, size))
         for factor in parts:
             fill_bartlett(rng, factor, 0, 0, rows.degrees, rows.entries.beta**-0.5)
-        white = parts[0, part] + 1j * parts[1, part] if rows.is_complex else parts[0, part]
-        contrasts = self._coloured(white.mT)
+        white = parts[0] + 1j * parts[1] if rows.is_complex else parts[0]
+        contrasts = self._coloured(white, part)
 
         def uncentred() -> Matrices:
             if not rows.center:
                 return contrasts
             # `reflect` turns the last of k rows into sqrt(k) times their mean.
-            mean = rows.entries.draw(rng, (self.block_size, 1, size))[part] / rows.n**0.5
-            pairs = zip(contrasts, self._coloured(mean * (size + 1) ** 0.5), strict=True)
+            mean = rows.entries.draw(rng, (self.block_size, size, 1)) / rows.n**0.5
+            pairs = zip(contrasts, self._coloured(mean * (size + 1) ** 0.5, part), strict=True)
             return tuple(reflect(np.concatenate(pair, axis=1)) for pair in pairs)
 
-        yield Draw(self.population.layout, len(white), uncentred, contrasts=contrasts)
+        yield Draw(self.population.layout, part.stop - part.start, uncentred, contrasts=contrasts)
 
     @cached_property
     def _size(self) -> int:
         sides = self.population.sides
         return sides[0].factor.shape[1] + sum(side.noise.count for side in sides)
 
-    def _coloured(self, white: np.ndarray) -> Matrices:
-        """The sides, from white columns: the latents, then each side's noise."""
-        sides, latents = [], self.population.x.factor.shape[1]
-        start = latents
+    def _coloured(self, white: np.ndarray, part: slice) -> Matrices:
+        """The sides, from a block's white columns, as rows: the latents, then each side's noise."""
+        sides, start = [], self.population.x.factor.shape[1]
+        latents, white = white[:, :start].mT, white[part]
         for side in self.population.sides:
-            out = np.empty((*white.shape[:2], side.dimension), white.dtype)
-            out[:, :, : side.signals] = side.signal_columns(white[:, :, :latents])
-            noise, start = white[:, :, start : start + side.noise.count], start + side.noise.count
-            deviations = np.sqrt(side.noise.variances(0, side.noise.count))
-            np.multiply(noise, deviations, out=out[:, :, side.signals :])
-            sides.append(out)
+            out = np.empty((len(white), side.dimension, white.shape[2]), white.dtype)
+            # For the whole block, since a product's last bit can depend on its size.
+            out[:, : side.signals] = side.signal_columns(latents)[part].mT
+            deviations = np.sqrt(side.noise.variances(0, side.noise.count))[:, None]
+            noise, start = white[:, start : start + side.noise.count], start + side.noise.count
+            np.multiply(noise, deviations, out=out[:, side.signals :])
+            sides.append(out.mT)
         return tuple(sides)
