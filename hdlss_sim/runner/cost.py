@@ -8,6 +8,7 @@ import numpy as np
 
 from hdlss_sim.runner import shrinking
 from hdlss_sim.runner.blas import one_blas_thread
+from hdlss_sim.runner.limits import free_memory
 from hdlss_sim.runner.shrinking import Rung
 from hdlss_sim.runner.task import STEP_GROWTH, Span, compute, draw_seconds, unit_of
 from hdlss_sim.simulation.batch import Piece
@@ -54,13 +55,14 @@ def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: flo
         while True:
             span, away = spans[chosen], np.abs(places - places[chosen]).sum(axis=1)
             nearer = away < distances
-            probe = _Probe(guesses[nearer].sum() / span.cost / workers, least)
+            cold, leverage = places[chosen, 0] not in warm, guesses[nearer].sum() / span.cost
+            probe = _Probe(leverage / workers, least, 2 if cold and least else 1)
             cost, timing.memories[chosen], pieces = probe.measure(span, preparer)
             timing.pieces.extend(pieces)
             timing.starts[chosen] = pieces[-1].stop if pieces else span.start
             # The very first call of a kind of work may have been all imports and compiling. If it
             # was the only one, the next span of that kind overrules it.
-            if probe.calls == 1 and places[chosen, 0] not in warm:
+            if cold and probe.calls == 1:
                 away[away > 0] += _FAR / 2
             else:
                 spent += probe.spent
@@ -84,6 +86,7 @@ class _Probe:
 
     leverage: float
     least: float
+    fewest_calls: int
     spent: float = 0.0
     calls: int = 0
 
@@ -93,7 +96,7 @@ class _Probe:
         if preparer is not None and shrinking.too_large(work):
             rungs = self._climb(shrinking.smaller_copies(work, preparer), work)
             cost = shrinking.extrapolated(rungs, work) if rungs else span.cost
-            if cost * unit_of(work) > MOST_SECONDS / 2:
+            if cost * unit_of(work) > MOST_SECONDS / 2 or span.memory > free_memory():
                 return cost, max(span.memory, shrinking.extrapolated_memory(rungs, work)), []
         cost, pieces = self._best(span)
         return cost, span.memory, pieces
@@ -134,7 +137,8 @@ class _Probe:
             settled, best = cost > 0.8 * best, min(best, cost)
             allowed = _allowed(self.leverage * best, self.least / 20)
             wasted = best * unit if piece.stop == span.stop else 0  # the next call is a repeat
-            if settled or spent + wasted > allowed or allowed < 0.005:
+            enough = settled or spent + wasted > allowed or allowed < 0.005
+            if enough and self.calls >= self.fewest_calls:
                 self.spent += spent + best * unit
                 return best, pieces
             count = math.ceil(min(STEP_GROWTH * count, STEP_SECONDS / best) / unit) * unit

@@ -60,10 +60,10 @@ class Progress:
     def update(self, left: float) -> None:
         now = time.monotonic()
         since, left_then = self._origin = self._origin or (now, left)
-        if now - self._began < self._next or left >= left_then:
+        if now - self._began < self._next or not 0 < left < left_then:
             return
-        share = 1 - max(left, 0) / self._total
-        seconds = max(left, 0) * (now - since) / (left_then - left)
+        share = 1 - left / self._total
+        seconds = left * (now - since) / (left_then - left)
         remaining = f"about {duration(max(seconds, 1))} left"
         if self._terminal:
             self._draw(share, self._prefix + remaining)

@@ -53,10 +53,14 @@ def smaller_copies(work: Work, preparer: Preparer) -> list[Work]:
 
 
 def extrapolated(rungs: list[Rung], work: Work) -> float:
-    """Seconds in proportion to the draws, times the power of n that the last two copies show."""
+    """Seconds in proportion to the draws, times the further power of n that the copies show.
+
+    Together they make at most the third power, which is that of a decomposition.
+    """
     last = rungs[-1]
-    paces = {rows_of(rung.work): rung.seconds / draw_seconds(rung.work) for rung in rungs}
-    growth = _growth(paces, rows_of(work), default=1)
+    of_draws = _power({rows_of(rung.work): draw_seconds(rung.work) for rung in rungs})
+    of_all = _power({rows_of(rung.work): rung.seconds for rung in rungs})
+    growth = (rows_of(work) / rows_of(last.work)) ** max(of_all - of_draws, 0)
     return last.seconds * draw_seconds(work) / draw_seconds(last.work) * growth
 
 
@@ -66,7 +70,7 @@ def extrapolated_memory(rungs: list[Rung], work: Work) -> float:
     if not work.simulation.looped or len(by_rows) < 2 or rows_of(work) in by_rows:
         return 0.0
     peaks = {n: _peak(by_rows[n]) for n in sorted(by_rows)[-2:]}
-    return peaks[max(peaks)] * _growth(peaks, rows_of(work), default=0)
+    return peaks[max(peaks)] * (rows_of(work) / max(peaks)) ** min(_power(peaks), 2)
 
 
 def _resized(work: Work, sizes: dict[str, int], preparer: Preparer) -> Work | None:
@@ -80,13 +84,12 @@ def _resized(work: Work, sizes: dict[str, int], preparer: Preparer) -> Work | No
     return Work.of(cell, simulation, work.seed) if sizes and alike and whole else None
 
 
-def _growth(by_rows: dict[int, float], n: int, *, default: float) -> float:
-    """From the largest n measured to this one, by a power between 0 and 2."""
-    *smaller, last = sorted(by_rows)
-    power = default
-    if smaller:
-        power = math.log(by_rows[last] / by_rows[smaller[-1]]) / math.log(last / smaller[-1])
-    return (n / last) ** min(max(power, 0), 2)
+def _power(by_rows: dict[int, float]) -> float:
+    """The power of n, from 0 to 3, between the two largest that were measured."""
+    if len(by_rows) < 2:
+        return 0.0
+    before, last = sorted(by_rows)[-2:]
+    return min(max(math.log(by_rows[last] / by_rows[before]) / math.log(last / before), 0), 3)
 
 
 def _peak(work: Work) -> float:

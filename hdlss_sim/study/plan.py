@@ -12,7 +12,9 @@ from hdlss_sim.runner import limits
 from hdlss_sim.runner.cost import timed
 from hdlss_sim.runner.limits import size
 from hdlss_sim.runner.progress import duration
+from hdlss_sim.runner.shrinking import too_large
 from hdlss_sim.simulation.own_code.identity import keeps_identity
+from hdlss_sim.simulation.rounding.guard import refuse_rounding
 from hdlss_sim.study.preparation import prepared, whole_spans
 
 MAX_ROWS = 20
@@ -101,7 +103,7 @@ def plan(source: Source, jobs: int = -1, *, settings: Iterable[str] = ()) -> Pla
     disk = limits.disk_bytes(outline, spans)
     try:
         limits.require_cell_memory(outline)
-        limits.workers_that_fit(outline, spans, workers)
+        limits.workers_that_fit(outline, [span for span in spans if not too_large(span.work)], 1)
         timing = timed(spans, workers, outline.preparer, TIMING_SECONDS)
         spans = replace(timing, starts=[0] * len(spans)).applied(spans)
         workers = limits.workers_that_fit(outline, spans, workers)
@@ -109,6 +111,8 @@ def plan(source: Source, jobs: int = -1, *, settings: Iterable[str] = ()) -> Pla
         limits.require_disk(Path.cwd(), disk)
     except InputError as error:
         refusal = str(error)
+    else:
+        refuse_rounding(outline.experiment, [work.simulation for work in outline.cells])
 
     times = {span.work.cell.index: span.seconds for span in spans}
     cells = [
