@@ -50,6 +50,7 @@ class Approach:
         if failure := failures(self.cells):
             return "undecided", failure
         before, last = (cell.finding_at(self.level) for cell in self.cells[-2:])
+        verdict: Verdict
         if last == "unresolved":
             verdict, rest = "undecided", ""
         elif before == "unresolved":

@@ -149,7 +149,24 @@ def _require_a_series(name: str, cells: list[Cell], *, in_cases: bool) -> None:
 def validate(
     experiment: Experiment, outputs: Mapping[str, Any], undefined: Reasons | None = None
 ) -> None:
-    """Refuse any bad check. `outputs` says of each recorded name whether it is a `vector`."""
+    """Refuse any bad check before a run, as `run` and `plan` do.
+
+    Args:
+        experiment: the one whose checks are tried.
+        outputs: for each recorded name, an object that says whether it is a `vector`.
+        undefined: the cells in which each record has no value. No claim is tried there.
+
+    Raises:
+        InputError: with the check's name, the key and the mend.
+
+    >>> from hdlss_sim import load_experiment
+    >>> validate(load_experiment({
+    ...     "seed": 1, "replications": 10, "model": {"kind": "covariance", "n": 5, "d": 2},
+    ...     "record": {"x": "trace()"}, "checks": {"size": {"value": "d", "mean": "1 / (d - d)"}},
+    ... }), {})  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    hdlss_sim.errors.InputError: the experiment: checks.size: mean: ...not a finite number...
+    """
     vectors = {name: output.vector for name, output in outputs.items()}
     for name, check in experiment.checks.items():
         with located(f"{experiment.origin}: checks.{name}"):
