@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hdlss_sim.checks.estimates import SUMMARIES as OF_ONE_SAMPLE
 from hdlss_sim.checks.judging.values import select
@@ -12,6 +13,7 @@ from hdlss_sim.experiment.report_schema import Display, Item
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import parse
+from hdlss_sim.formulas.trees import written_out
 from hdlss_sim.report.arrangement import groups, is_numeric, key, steady
 from hdlss_sim.report.text.markup import for_figure
 from hdlss_sim.report.text.naming import CASE_LABEL, Naming, capital
@@ -53,6 +55,7 @@ class Quantity:
     reach: float | None = None
     along: str | None = None
     where: str | None = None
+    event: bool = False  # whether the value is a comparison
 
     def is_exact(self, records: Records) -> bool:
         """Whether it is a formula of parameters alone, with nothing simulated in it."""
@@ -64,13 +67,16 @@ class Quantity:
         return naming.of(self.value) if self.value else naming.words(str(self.check))
 
     def measure(self) -> str:
-        if self.summary == "mean" and isinstance(
-            parse(self.value or "0").tree, ast.Compare | ast.BoolOp
-        ):
+        if self.summary == "mean" and self.event:
             return "probability"
         if self.summary == "quantile":
             return f"{self.probability:g} quantile"
         return _WORDS.get(self.summary, self.summary.replace("_", " "))
+
+
+def is_event(value: str | None, experiment: Experiment) -> bool:
+    tree = written_out(parse(value or "0").tree, experiment.record)
+    return isinstance(tree, ast.Compare | ast.BoolOp)
 
 
 def named_check(experiment: Experiment, name: str) -> Check:
@@ -143,19 +149,30 @@ def null_cells(quantity: Quantity, experiment: Experiment, cells: Sequence[Cell]
 
 
 def quantities(
-    display: Display, *, summary: str = "mean", of_check: Sequence[str] = ("distance",)
+    display: Display,
+    experiment: Experiment,
+    *,
+    summary: str = "mean",
+    of_check: Sequence[str] = ("distance",),
 ) -> list[Quantity]:
     """Each of the display's values under each of its summaries. An item's own keys win."""
     found = []
     shared = {"reach": display.reach, "along": display.along, "where": display.where}
     for item in items_of(display):
         inherited = [it for it in display.summary if (it in CHECK_SUMMARIES) == bool(item.check)]
-        options = shared | {
+        options: dict[str, Any] = shared | {
             name: getattr(display if getattr(item, name) is None else item, name, None)
             for name in (*OPTIONS, "digits")
         }
         first, *more = (
-            Quantity(item.value, item.check, name, label=item.label, **options)  # type: ignore[arg-type]
+            Quantity(
+                item.value,
+                item.check,
+                name,
+                label=item.label,
+                event=is_event(item.value, experiment),
+                **options,
+            )
             for name in item.summary or inherited or (of_check if item.check else [summary])
         )
         found += [replace(first, reference=tuple(item.reference.items())), *more]
@@ -179,11 +196,11 @@ def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> lis
     measures = {it.measure() for it in found if not it.is_exact(records)}
 
     def heading(quantity: Quantity, subject: str) -> str:
+        if quantity.along and len(found) == 1:
+            return naming.of(quantity.along)
         named = quantity.label is not None and subjects.count(subject) == 1
         if named or quantity.is_exact(records) or (len(measures) == 1 and len(found) > 1):
             return subject
-        if quantity.along and len(found) == 1:
-            return naming.of(quantity.along)
         measure = capital(quantity.measure())
         return measure if len(set(subjects)) == 1 < len(found) else f"{measure} of {subject}"
 

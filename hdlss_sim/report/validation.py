@@ -1,6 +1,5 @@
 """Refusing a faulty figure or table before any work starts."""
 
-import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Protocol
@@ -13,7 +12,6 @@ from hdlss_sim.experiment.report_schema import Display, Figure, Table
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell, in_cell
 from hdlss_sim.formulas.evaluation import evaluate, number, parse
-from hdlss_sim.formulas.trees import written_out
 from hdlss_sim.report.arrangement import MOST_PANELS, groups, is_numeric, separating, steady
 from hdlss_sim.report.figures.defaults import (
     OF_A_SAMPLE,
@@ -113,7 +111,7 @@ def validate_display(
         for label, formula in item.reference.items():
             _somewhere(f"reference.{label}", formula, cells)
     if isinstance(display, Table):
-        found = quantities(display, of_check=CHECK_SUMMARIES)
+        found = quantities(display, experiment, of_check=CHECK_SUMMARIES)
         _quantities(display, found, experiment, whole, vectors, defined)
         return
     assert isinstance(display, Figure)
@@ -130,7 +128,7 @@ def validate_display(
     if display.kind in OF_A_SAMPLE:
         _sample(display, experiment, cells, vectors, defined)
         return
-    found = figure_quantities(display, vectors)
+    found = figure_quantities(display, experiment, vectors)
     _quantities(display, found, experiment, whole, vectors, defined)
     if any(quantity.summary == "verdict" for quantity in found):
         raise InputError("a verdict cannot be plotted; choose 'distance' or 'p_value'")
@@ -197,8 +195,7 @@ def _quantities(
             _numbers("target", target, defined(quantity.value, cells))
         if quantity.summary == "size_adjusted_power":
             null_cells(quantity, experiment, cells)
-            tree = written_out(parse(quantity.value).tree, experiment.record)
-            if isinstance(tree, ast.Compare | ast.BoolOp):
+            if quantity.event:
                 raise InputError(
                     f"'{quantity.value}' is 0 or 1, so its size cannot be adjusted; give the "
                     "statistic itself, or its p-value"

@@ -80,6 +80,7 @@ def test_own_axes_are_used_and_settings_are_left_alone():
         (lambda: report.qq_envelope([1.0], stats.chi2), "frozen law"),
         (lambda: report.histogram([1.0], stats.chi2(-1)), "frozen law"),
         (lambda: report.phase_map([1, 2], [1], [[1], [2]]), "a row for each y"),
+        (lambda: report.scree_plot([4.0, 3.0, 2.0, 1.0], n=3, d=30), "more non-zero"),
         (lambda: report.error_curve([1, 2], [1, 2, 3]), "one length"),
         (lambda: report.scree_plot([1.0], n=5, d=5, level=5), "level"),
     ],

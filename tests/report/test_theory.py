@@ -10,7 +10,7 @@ from hdlss_sim import InputError, report
 from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.report.figures.drawing.style import COLOURS, GUIDE
 from hdlss_sim.report.figures.tracing import smooth
-from tests.report.test_figures import content
+from tests.report.test_figures import content, texts
 
 
 def guides(ax):
@@ -150,3 +150,14 @@ def test_a_mark_that_moves_along_its_line_is_refused(data):
 def test_a_map_says_why_it_is_blank(data):
     found = content(data, kind="phase", value="top", x="scale", y="n", where="n > 10 or scale == 1")
     assert "blank in 1 place for which no cell was chosen" in found.caption
+
+
+@pytest.mark.parametrize("kind", ["histogram", "qq", "ecdf", "box", "scatter", "curve"])
+def test_a_value_that_is_never_finite_is_drawn_as_failed_even_with_no_sweep(kind):
+    model = {"kind": "covariance", "n": 3, "d": 3}
+    data = hdlss_sim.run(
+        {"seed": 1, "replications": 5, "model": model, "record": {"t": "trace()"}}, jobs=1
+    )
+    keys = {"qq": {"value": "log(-t)", "law": "normal()"}, "scatter": {"values": ["t", "log(-t)"]}}
+    figure = report.figure(data, kind=kind, **keys.get(kind, {"value": "log(-t)"}))
+    assert any("5 of 5" in it for it in texts(figure))

@@ -3,11 +3,21 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from hdlss_sim.checks.judging.values import cell_values
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.report_schema import Figure
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.report.arrangement import MOST_PANELS, facets, groups, is_numeric, key, separating
+from hdlss_sim.report.arrangement import (
+    MOST_PANELS,
+    facets,
+    groups,
+    is_numeric,
+    key,
+    natural_scale,
+    separating,
+)
 from hdlss_sim.report.estimation import CellEstimate, Study, exact_value, failures, numbers
 from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.defaults import lines_and_panels, series_of, x_name
@@ -17,7 +27,7 @@ from hdlss_sim.report.figures.tracing import marks_of, named_points
 from hdlss_sim.report.quantities import Quantity
 from hdlss_sim.report.text.markup import for_plain
 from hdlss_sim.report.text.naming import Naming, listed, own_words, sentence
-from hdlss_sim.report.text.numerals import numeral
+from hdlss_sim.report.text.numerals import decade_numerals, numeral
 
 _MOST_BOXES = 2000
 _COLUMNS = ("whisker_lower", "q25", "q75", "whisker_upper")
@@ -41,6 +51,12 @@ def box_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
         [],
         [own_words(str(x), it[0]) or numeral(it[0]) for it in slots if it],
     )
+    if (
+        x
+        and is_numeric(cells[0], x)
+        and natural_scale(at := [float(it) for (it,) in slots]) == "log"
+    ):
+        ticks = decade_numerals(at) if not np.any(np.log10(at) % 1) else ticks
     for place, (one, name) in enumerate(zip(series, names, strict=True)):
         found = {}
         for sample in cell_values(study.data, one.value, study.defined(one.value, cells)):

@@ -100,9 +100,11 @@ def law_in(
     return law_from(tree, values, let, replications=experiment.replications, seed=experiment.seed)
 
 
-def figure_quantities(figure: Figure, records: Mapping[str, bool]) -> list[Quantity]:
+def figure_quantities(
+    figure: Figure, experiment: Experiment, records: Mapping[str, bool]
+) -> list[Quantity]:
     summary = "rejection_rate" if figure.kind == "power" else "mean"
-    return settled(quantities(figure, summary=summary), records)
+    return settled(quantities(figure, experiment, summary=summary), records)
 
 
 def x_name(figure: Figure, experiment: Experiment, cells: Sequence[Cell]) -> str | None:

@@ -36,7 +36,7 @@ _BLANKS = (
 
 
 def phase_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    found = figure_quantities(figure, study.vectors)
+    found = figure_quantities(figure, study.experiment, study.vectors)
     label = axis_label(found, Naming(figure.labels), study.experiment, study.vectors)
     return map_content(study, figure, cells, (label, found[0], points(study, found[0], cells)))
 

@@ -120,7 +120,11 @@ def by_cell(
                     cell_table(
                         before,
                         rows,
-                        {"replications": count, "failed": sample.failed, **drawn.columns},
+                        {
+                            "replications": [count] * len(rows),
+                            "failed": sample.failed,
+                            **drawn.columns,
+                        },
                     )
                 )
         if not draws:

@@ -19,7 +19,7 @@ from hdlss_sim.formulas.evaluation import number
 from hdlss_sim.report.estimation import CellEstimate, Index, Study, points
 from hdlss_sim.report.figures.defaults import figure_quantities
 from hdlss_sim.report.figures.tracing import Measured
-from hdlss_sim.report.quantities import Quantity, axis_label, headings
+from hdlss_sim.report.quantities import Quantity, axis_label, headings, is_event
 from hdlss_sim.report.text.naming import Naming, capital, listed, sentence
 
 
@@ -98,7 +98,7 @@ def subject_of(study: Study, figure: Figure, cells: Sequence[Cell]) -> Subject:
     given = [Theory(*it, is_reference=True) for it in figure.reference.items()]
     marks = [Theory(*it) for it in figure.marks.items()]
     if figure.reach is not None and not figure.along:
-        marks.append(Theory(f"{figure.reach:g}", repr(figure.reach)))
+        marks.append(Theory(f"target {figure.reach:g}", repr(figure.reach)))
     check = study.experiment.checks.get(figure.check or "")
     if (
         check
@@ -119,7 +119,7 @@ def _summaries(
     study: Study, figure: Figure, cells: Sequence[Cell], given: list[Theory], marks: list[Theory]
 ) -> Subject:
     naming, experiment = Naming(figure.labels), study.experiment
-    found = figure_quantities(figure, study.vectors)
+    found = figure_quantities(figure, experiment, study.vectors)
     labels = headings(found, naming, study.vectors)
     measured = [(a, it, points(study, it, cells)) for a, it in zip(labels, found, strict=True)]
     given += [
@@ -160,7 +160,13 @@ def _claim(
     study: Study, figure: Figure, check: Check, cells: Sequence[Cell], theories: list[Theory]
 ) -> Subject:
     naming, summary = Naming(figure.labels), "median" if check.kind == "median" else "mean"
-    quantity = Quantity(check.value, summary=summary, label=figure.label, spread=figure.spread)
+    quantity = Quantity(
+        check.value,
+        summary=summary,
+        label=figure.label,
+        spread=figure.spread,
+        event=is_event(check.value, study.experiment),
+    )
     subject, target = quantity.subject(naming), check.target
     if check.kind == "tends_to":
         found, axis, how = _central(study, check.value, cells), subject, "median and central 90%"

@@ -53,7 +53,7 @@ from hdlss_sim.report.text.numerals import (
 def table_of(study: Study, table: Table) -> Typeset:
     """Swept names that are needed to tell cells apart, and were not asked for, join the rows."""
     cells, naming = placed_cells(table, study.experiment), Naming(table.labels)
-    asked = settled(quantities(table, of_check=CHECK_SUMMARIES), study.vectors)
+    asked = settled(quantities(table, study.experiment, of_check=CHECK_SUMMARIES), study.vectors)
     found, names, whole_names = [], [], []
     for quantity, name in zip(asked, headings(asked, naming, study.vectors), strict=True):
         found += [quantity, *(Quantity(it, digits=quantity.digits) for _, it in quantity.reference)]

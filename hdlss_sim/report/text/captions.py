@@ -98,7 +98,7 @@ def definitions(
     known = experiment.let | experiment.record
     waiting, said = [*dict.fromkeys(formulas)], []
     for text in waiting:
-        subject = for_figure(called[text]) if text in called else Naming(labels).in_prose(text)
+        subject = Naming({**labels, **called} if text in called else labels).in_prose(text)
         formula = let.get(text) or known.get(text, text)
         waiting += [it for it in sorted(parse(formula).names) if it in {*known, *let} - {*waiting}]
         tree, renamed = parse(formula).tree, text in called or text in labels
@@ -109,10 +109,14 @@ def definitions(
         elif isinstance(tree, ast.Call) and call_name(tree) in experiment.functions:
             said.append(f"{subject} is the user's statistic {setter.label(tree)}")
         elif isinstance(tree, ast.Call) and (words := setter.words(tree)):
-            said.append(f"{subject} {'holds' if words.startswith('all ') else 'is'} {words}")
+            said.append(f"{subject} {_verb(words)} {words}")
         elif isinstance(tree, ast.Compare | ast.BoolOp):
             said.append(f"{subject} is the event {setter.label(tree)}")
         elif for_plain(subject).split() != for_plain(shown := setter.label(tree)).split():
             said.append(f"{subject} is {shown}")
-    meanings = [f"{symbol} is {words}" for symbol, words in setter.glossary.items()]
+    meanings = [f"{symbol} {_verb(words)} {words}" for symbol, words in setter.glossary.items()]
     return f"{opening} {listed(said + meanings, '; ')}" if said or meanings else ""
+
+
+def _verb(words: str) -> str:
+    return "holds" if words.startswith(("all ", "the non-zero")) else "is"

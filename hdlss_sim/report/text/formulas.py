@@ -19,6 +19,7 @@ _SIGNS: dict[type, str] = {
     ast.Eq: "=", ast.NotEq: r"\neq ", ast.And: "and", ast.Or: "or",
 }  # fmt: skip
 _BREAK = "\n"  # between the terms of a formula, where it may be cut into several
+_WEAK_BREAK = "\t"  # between factors
 _ONE_PIECE = 14  # ems
 _Set = tuple[str, int]
 
@@ -34,6 +35,16 @@ def symbol(name: str) -> str | None:
 
 def _upright(words: str) -> str:
     return r"\mathrm{" + re.sub(r"[_ ]+", r"\\;", words.strip("_ ")) + "}"
+
+
+def _uncut(tex: str) -> str:
+    return tex.replace(_BREAK, "").replace(_WEAK_BREAK, "")
+
+
+def _cut(tex: str, mark: str, ems: float) -> list[str]:
+    """In one piece if it is short; otherwise cut at each mark."""
+    whole = _uncut(tex).strip()
+    return [whole] if len(whole) < 280 and printed_width(f"${whole}$") < ems else tex.split(mark)
 
 
 class Typesetter:
@@ -58,12 +69,13 @@ class Typesetter:
                 return for_figure(self.labels[name])
             case ast.Name(id=name) if not symbol(name):
                 return name.replace("_", " ")
-        terms = self._set(tree)[0].split(_BREAK)
-        if len(whole := "".join(terms)) < 280 and printed_width(f"${whole.strip()}$") < _ONE_PIECE:
-            terms = [whole]
-        if all(len(it) < 280 and mathematics.parse(it) for it in terms):
-            return for_figure(" ".join(f"${it.strip()}$" for it in terms))
-        return literal(ast.unparse(tree))
+        terms = _cut(self._set(tree)[0], _BREAK, _ONE_PIECE)
+        terms = [piece for it in terms for piece in _cut(it, _WEAK_BREAK, 2 * _ONE_PIECE)]
+        if not all(len(it) < 280 and mathematics.parse(it) for it in terms):
+            return literal(ast.unparse(tree))
+        # A sign that opened a piece would be set as that of a number.
+        text = " ".join(f"${it.strip()}$" for it in terms)
+        return for_figure(text.replace(" $-", " − $").replace(" $+", " + $"))
 
     def words(self, call: ast.Call) -> str:
         """A statistic in words; nothing for any other call."""
@@ -76,7 +88,7 @@ class Typesetter:
 
     def _whole(self, node: ast.expr) -> str:
         """For a script or a root, which cannot be cut."""
-        return self._set(node)[0].replace(_BREAK, "")
+        return _uncut(self._set(node)[0])
 
     def _list(self, nodes: list[ast.expr]) -> str:
         return ",".join(self._set(it)[0] for it in nodes)
@@ -137,7 +149,7 @@ class Typesetter:
             self._within(right, _PREFIX),
         )
         if isinstance(op, ast.Div):
-            return f"{first}/{_BREAK}{second}", _SUM if negative else _PRODUCT
+            return f"{first}/{_WEAK_BREAK}{second}", _SUM if negative else _PRODUCT
         if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Div):
             first = f"({first})"  # a/b c would be read as a/(bc)
         wordy = (
@@ -147,7 +159,7 @@ class Typesetter:
         )
         close = isinstance(left, ast.Constant) or (second[0] == "(" and first[-1] == ")")
         joint = r"\cdot " if wordy else "" if close else r"\,"
-        return first + joint + _BREAK + second, _SUM if negative else _PRODUCT
+        return first + joint + _WEAK_BREAK + second, _SUM if negative else _PRODUCT
 
     def _call(self, node: ast.Call) -> _Set:
         name, args = call_name(node), node.args
@@ -157,7 +169,7 @@ class Typesetter:
             case "abs", [x], []:
                 return f"|{self._set(x)[0]}|", _ATOM
             case "sum", [x], []:
-                return rf"\Sigma\,{self._within(x, _PREFIX)}", _SUM
+                return rf"\sum {self._within(x, _PREFIX)}", _SUM
             case (("cdf" | "sf"), [law, x], []):
                 sign = r"\leq " if name == "cdf" else ">"
                 return f"P({self._within(law, _SUM)}{_BREAK}{sign}{self._within(x, _SUM)})", _ATOM
@@ -190,5 +202,5 @@ class Typesetter:
             ]
             text, binding = f"{letter}({','.join(inside)})" if inside else letter, _ATOM
         if words:
-            self.glossary[for_figure(f"${text.replace(_BREAK, '').strip()}$")] = words
+            self.glossary[for_figure(f"${_uncut(text).strip()}$")] = words
         return text, binding

@@ -28,7 +28,8 @@ class Naming:
     def in_prose(self, formula: str) -> str:
         """As `of`, but a name that is a word gets quotation marks, lest it be read as one."""
         label = self.of(formula)
-        return f"“{label}”" if formula.isidentifier() and "$" not in label else label
+        worded = (formula.isidentifier() or formula in self.labels) and not label.startswith("$")
+        return f"“{label}”" if worded else label
 
     def words(self, name: str) -> str:
         """The user's label for a name that is no formula, such as a check's; else the name."""

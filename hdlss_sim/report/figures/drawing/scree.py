@@ -68,7 +68,9 @@ def _estimated_threshold(spectrum: np.ndarray, freedom: int, d: int, level: floa
             f"estimating the noise takes all {min(freedom, d)} eigenvalues, but there are "
             f"{len(spectrum)}. Give them all, or give the noise's variance"
         )
-    values = np.sort(spectrum)[::-1][: min(freedom + 1, d)]
+    values, beyond = np.split(np.sort(spectrum)[::-1], [max(min(freedom + 1, d), 0)])
+    if not len(values) or (beyond > 1e-5 * values[0]).any():
+        raise InputError("there are more non-zero eigenvalues than n rows of d variables can have")
     values = values[values > ROUNDING * values[0]]
     # The eigenvalue that centring makes zero can be far above ROUNDING in single precision.
     if len(values) > freedom and values[-1] < 1e-5 * values[-2]:
