@@ -160,6 +160,17 @@ def test_a_simulated_laws_own_noise_is_allowed_for():
     assert found.p_value == pytest.approx(stats.ks_2samp(x, law.ordered).pvalue, abs=0.02)
 
 
+def test_a_simulated_laws_own_noise_is_allowed_for_in_a_spectrum():
+    rows = np.random.default_rng(7).normal(size=(100, 500))
+    laws = (Simulated(lambda rng, shape: rng.normal(size=shape), 2000, k) for k in range(20))
+    assert min(checks.check_spectrum(rows, law).p_value for law in laws) > 0.001
+
+
+def test_a_tail_with_a_mean_but_no_variance_is_heavy():
+    assert checks.estimate(stats.genpareto(0.6).ppf(np.arange(0.5, 20_000) / 20_000)).heavy_tails
+    assert not checks.estimate(stats.genpareto(0.4).ppf(np.arange(0.5, 1e4) / 1e4)).heavy_tails
+
+
 def test_levys_distance_against_a_formula():
     def law(text):
         return law_from(parse(text).tree, {})

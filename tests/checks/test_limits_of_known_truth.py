@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
 WIDE = {"d": [1e2, 1e4, 1e6, 1e8, 1e10, 1e12]}
 SHORT = {"d": [25, 50, 100]}
@@ -32,11 +33,14 @@ def test_more_evidence_never_rejects_a_true_limit(judged, shift, sweep, count):
     assert result.verdict == "undecided", result.reason
 
 
-def test_a_stall_is_seen_at_the_level_when_the_gap_closes_at_just_the_slowest_rate(judged):
-    check = {"mean": 0, "as": "d", "level": 0.1, "slowest": "d ** -0.005"}
-    draw, sweep = course(lambda d: 2 * d**-0.005), {"d": [10, 100]}
-    verdicts = [judged(draw, check, sweep=sweep, count=300, seed=s).verdict for s in range(200)]
-    assert 1 <= verdicts.count("rejected") <= 22  # 10 are expected, with a standard error of 3
+@pytest.mark.parametrize(("errors", "verdict"), [(3.2, "undecided"), (3.45, "rejected")])
+def test_a_stall_is_tested_at_each_cells_share_of_the_level(judged, errors, verdict):
+    """Half of 0.001 lies beyond 3.29 standard errors. The rate allows 0.8 of the gap to stay."""
+    x = stats.norm.ppf(np.arange(0.5, 40_000) / 40_000)
+    gap = errors * np.hypot(1, 0.8) / 200 / (1 - 0.8)
+    check = {"mean": 0, "as": "d", "slowest": "1 / d"}
+    result = judged(lambda rng, count, d: gap + x, check, sweep={"d": [8, 10]}, count=len(x))
+    assert result.verdict == verdict
 
 
 def test_a_short_sweep_rejects_only_with_a_stated_rate(judged):
