@@ -19,6 +19,7 @@ _for_life = ExitStack()
 def follow_parent(pid: int, places: Path) -> None:
     """Leave Ctrl-C to the run, end with it even if it is killed, and show it what is computed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ.setdefault("PYTHONFAULTHANDLER", "")  # or joblib prints every stack at each crash
     threading.Thread(target=_watch, args=(pid, places), daemon=True).start()
     file = _for_life.enter_context((places / f"{os.getpid()}.place").open("w+b"))
     _for_life.enter_context(whereabouts.kept_in(file))

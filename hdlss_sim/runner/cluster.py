@@ -1,5 +1,6 @@
 """A dask.distributed cluster as a pool. Code and values travel by socket, not by disk."""
 
+import json
 import logging
 import threading
 import time
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from joblib import ParallelBackendBase
 
 from hdlss_sim.errors import InputError
-from hdlss_sim.runner.progress import say
+from hdlss_sim.runner.progress import if_slow, say
 from hdlss_sim.runner.workers import Pool
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10
 FILE_SECONDS = 120
 RECOUNT_SECONDS = 2
+_CERTIFICATES = (
+    "check the address, and name the certificates in the environment variables "
+    "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, ...__CLIENT__CERT and ...__CLIENT__KEY"
+)
 
 
 @contextmanager
@@ -41,25 +46,29 @@ def cluster(address: str) -> Iterator[Pool]:
 
 def _connected(address: str) -> "Client":
     try:
-        from distributed import Client
+        from distributed import Client, Security
     except ImportError:
         raise InputError('--scheduler needs Dask: pip install "hdlss_sim[cluster]"') from None
-    place = "scheduler_file" if address.endswith(".json") else "address"
-    deadline = time.monotonic() + FILE_SECONDS
-    while place == "scheduler_file" and not Path(address).exists():
-        if time.monotonic() > deadline:
-            raise InputError(f"--scheduler {address}: no scheduler has written this file")
-        time.sleep(0.1)
+    if address.endswith(".json"):
+        with if_slow(f"Waiting for a scheduler to write {address}."):
+            address = _address_in(Path(address))
+    secure = address.startswith(("tls:", "wss:"))
     try:
-        return Client(**{place: address}, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError, KeyError) as error:
-        mend = "give the address that 'dask scheduler' prints"
-        if address.startswith(("tls", "wss")) or "TLS" in str(error):
-            variables = (
-                "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, ...__CLIENT__CERT and ...__CLIENT__KEY"
-            )
-            mend += f", and name the certificates in {variables}"
+        if secure and not Security().get_connection_args("client")["ssl_context"]:
+            raise ValueError("no certificates are set")  # the client would hang as it closed
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        mend = _CERTIFICATES if secure else "give the address that 'dask scheduler' prints"
         raise InputError(f"--scheduler {address}: {error}; {mend}") from None
+
+
+def _address_in(path: Path) -> str:
+    deadline = time.monotonic() + FILE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(FileNotFoundError, ValueError, KeyError):  # it is not yet written
+            return json.loads(path.read_bytes())["address"]
+        time.sleep(0.1)
+    raise InputError(f"--scheduler {path}: no scheduler has written its address to this file")
 
 
 def _recount(client: "Client", counts: list[int], ended: threading.Event) -> None:

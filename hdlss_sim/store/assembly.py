@@ -77,10 +77,15 @@ class Result:
         return sum(stop - start for _, (start, stop) in self._wanted)
 
     def reuse(self) -> str:
-        """A sentence on how much was found, if anything was."""
+        """A sentence on how much was found, or on why nothing was; or else empty."""
         found = sum(len(part.keys) * (part.stop - part.start) for part in self._inventory.parts)
         total = sum(len(work.keys) * (stop - start) for work, (start, stop) in self._wanted)
-        return f"{found:,} of {total:,} results are already in {self.folder.path}." if found else ""
+        if found:
+            return f"{found:,} of {total:,} results are already in {self.folder.path}."
+        now = self.outline.description["samplers"]
+        if self._stored and (then := self._stored[0].data.attrs["samplers"]) != now:
+            return f"The sampler was {then} and is now {now}, so the draws are new."
+        return ""
 
     def add(self, pieces: list[Piece]) -> None:
         for entry, piece in zip(self._writer.append(pieces), pieces, strict=True):

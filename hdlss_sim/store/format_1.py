@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.models import MODELS
-from hdlss_sim.store.outline import Outline
+from hdlss_sim.store.outline import drawn_by
 from hdlss_sim.store.result import stored_experiment
 
 if TYPE_CHECKING:
@@ -24,11 +24,16 @@ def contents_of(data: "xarray.Dataset") -> dict[str, Any]:
     draws = [key.partition("-")[0] for key in cell_keys]
     keys: dict[str, list[str | None]] = {n: [f"{key} {n}" for key in cell_keys] for n in names}
     if not experiment.functions and experiment.model["kind"] in MODELS:
+        samplers = data.variables["sampler"].to_numpy()
+        positions = {cell.index: position for position, cell in enumerate(design.cells)}
+        for sampler in set(samplers.flat) - {""}:
+            cells = (cell for cell in design.cells if samplers[cell.index] == sampler)
+            with suppress(InputError):  # it may use a form that is now refused
+                for work in drawn_by(sampler, experiment, cells):
+                    position = positions[work.cell.index]
+                    for name in work.keys.keys() & keys if work.draws == draws[position] else ():
+                        keys[name][position] = work.keys[name]
         names = list(experiment.record)
-        with suppress(InputError):  # it may use a form that is now refused
-            for position, work in enumerate(Outline(experiment).cells):
-                for name in work.keys.keys() & keys if work.draws == draws[position] else ():
-                    keys[name][position] = work.keys[name]
     return {
         "coordinates": design.coordinates | design.cases,
         "replications": experiment.replications,

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.models import MODELS
@@ -185,6 +187,14 @@ class Outline:
     def _defined(self, name: str) -> Iterator[tuple[Cell, Output]]:
         record = self.outputs[name].record
         return ((w.cell, w.simulation.outputs[name]) for w in self.cells if record in w.keys)
+
+
+def drawn_by(sampler: str, experiment: Experiment, cells: Iterable[Cell]) -> Iterator[Work]:
+    """Those of the cells that this sampler can draw, whichever one "auto" would choose today."""
+    preparer = Preparer(experiment.model_copy(update={"sampler": sampler}))
+    for cell in cells:
+        with suppress(InputError):
+            yield Work.of(cell, preparer.simulation(cell), experiment.seed)
 
 
 def _column(values: list[Any]) -> np.ndarray:

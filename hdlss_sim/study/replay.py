@@ -22,7 +22,7 @@ from hdlss_sim.runner.task import compute
 from hdlss_sim.simulation.batch import Batch
 from hdlss_sim.simulation.own_code.identity import keeps_identity
 from hdlss_sim.store.inventory import Part
-from hdlss_sim.store.outline import Outline, Work
+from hdlss_sim.store.outline import Work, drawn_by
 from hdlss_sim.store.result import load, stored_experiment
 from hdlss_sim.store.stored import StoredResult
 from hdlss_sim.store.tally import CRASHED
@@ -151,10 +151,12 @@ def parse_cell(texts: list[str]) -> dict[str, str]:
 
 
 def _work(stored: StoredResult, cell: Cell, experiment: Experiment) -> Work:
-    """The cell that makes the same draws, and has the most records in common."""
+    """The cell that makes the same draws, and has the most keys in common."""
     keys = {key for key, record in stored.records.items() if record.index == cell.index}
-    cells = Outline(experiment).cells
-    if alike := [work for work in cells if work.draws == stored.draws[cell.index]]:
+    sampler = str(stored.data.variables["sampler"][cell.index].item())
+    cells = experiment.design.cells
+    works = drawn_by(sampler, experiment, [it for it in cells if it.swept == cell.swept] or cells)
+    if alike := [work for work in works if work.draws == stored.draws[cell.index]]:
         return max(alike, key=lambda work: len(keys.intersection(work.keys.values())))
     raise InputError(
         "the model or its sampler is no longer the one that made this result; restore the code "
