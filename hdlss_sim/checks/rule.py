@@ -209,7 +209,8 @@ class Approach:
     @property
     def _next(self) -> float:
         before, last = self.x[-2:]
-        return last * (last / before) if before > 0 else 2 * last - before
+        onward = last * (last / before) if before > 0 else 2 * last - before
+        return round(onward, 0) if before % 1 == last % 1 == 0 else onward
 
     def _at(self, cell: int) -> str:
         return self._named(self.x[cell], 6)

@@ -91,7 +91,7 @@ class Structure:
             name in self._own or name not in _CONSTANT for name in statistics
         )
 
-    def _as_a_fraction(self, node: Any) -> ast.expr | None:
+    def _as_a_fraction(self, node: ast.expr) -> ast.expr | None:
         """A new name in place of a random call that lies between 0 and 1."""
         name = call_name(node) if isinstance(node, ast.Call) else ""
         if not _FRACTIONS.fullmatch(name) or name in self._own or not self._is_random(node):
