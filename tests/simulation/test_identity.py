@@ -1,5 +1,6 @@
 """Stored values of users' code are reused exactly when they would come out the same."""
 
+import functools
 import json
 import os
 import shutil
@@ -227,6 +228,28 @@ def test_identity_follows_a_live_functions_constants_and_helpers():
 
     assert live(1.0) == live(1.0)
     assert len({live(1.0), live(1 + 1e-15), live(1.0, "x - SHIFT")}) == 3
+
+
+def test_a_live_function_follows_a_file_behind_its_cache(tmp_path):
+    @functools.cache
+    def limit():
+        return float(np.loadtxt(tmp_path / "".join(["limit", ".txt"])))
+
+    cells = []
+    for number in (1, 2):
+        written(tmp_path, limit_txt=str(number))
+        cells.append(own(lambda sample: limit()))
+        assert values(cells[-1], 1)[0] == number
+    assert cells[0].record_keys != cells[1].record_keys
+
+
+def test_identity_follows_the_environment_variables_that_a_function_names(tmp_path, monkeypatch):
+    mine = written(tmp_path, mine_py="from os import environ\ndef f(s): return int(environ['C'])")
+    keys = []
+    for name, value in (("C", "1"), ("JOB", "7"), ("C", "2")):
+        monkeypatch.setenv(name, value)
+        keys.append(key(mine))
+    assert keys[0] == keys[1] != keys[2]
 
 
 def test_a_statistic_that_refits_an_estimator_keeps_its_identity(tmp_path):

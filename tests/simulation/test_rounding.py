@@ -61,14 +61,15 @@ def test_a_record_that_cancels_is_refused_with_its_cell_and_a_safer_form(record,
 
 def test_the_limit_of_what_is_accepted_is_where_the_value_is_still_right():
     accepted = []
-    for d in 10.0 ** np.arange(2, 8, 0.5).round(1):
+    for d in 10.0 ** np.arange(4.8, 6.3, 0.15):
         try:
             data = run({"r": REST, "safe": "trace(skip=1) * n / (d * (n - 1))"}, d=[round(d)])
         except InputError:
             continue
         accepted.append(d)
         assert abs(data.r - data.safe).mean() < 0.02 * data.safe.std()
-    assert 1e5 <= max(accepted) < 1e6
+    # Nudges move it by 7e-16 d^2, which is a hundredth of its spread, 0.3 d^-0.5, at d = 1e5.
+    assert 5e4 < max(accepted) < 2e5
 
 
 def test_a_bad_cell_inside_the_sweep_is_found():

@@ -3,6 +3,7 @@
 import dis
 import hashlib
 import math
+import os
 import random
 import sys
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from hdlss_sim.simulation.own_code.ownership import is_users, library_mark, sour
 _WRITING = ("write", "save", "dump", "touch", "unlink", "to_csv", "to_parquet", "to_netcdf")
 _WRITING_MODES = {"w", "wb", "w+", "a", "ab", "a+", "x", "xb"}
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+# Their states are no part of a function, though each of SciPy's laws holds the first.
 _GLOBAL_GENERATORS = [it.random.__self__ for it in (np.random, random)]
 
 
@@ -114,7 +116,7 @@ class Survey:
                 return [home, value.__qualname__, self._library_mark(home)]
         if _is_own(type(value).__module__) and hasattr(value, "__dict__"):
             return [type(value), vars(value)]
-        if any(value is it for it in _GLOBAL_GENERATORS):  # each of SciPy's laws holds NumPy's
+        if value is os.environ or any(value is it for it in _GLOBAL_GENERATORS):
             return []
         try:
             recipe = value.__reduce_ex__(4)
@@ -148,6 +150,8 @@ class Survey:
         self.imports |= {*imported}
         modules = [sys.modules[name] for name in imported]
         defaults = function.__defaults__, function.__kwdefaults__
+        if "environ" in names or "getenv" in names:
+            used += [(name, os.environ[name]) for name in sorted(texts & {*os.environ})]
         return [code, defaults, vars(function), used, modules]
 
 
