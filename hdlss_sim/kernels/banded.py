@@ -9,36 +9,47 @@ A lane freezes on its own convergence, so its value never depends on its neighbo
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from hdlss_sim.kernels.compiler import inlined, kernel
-from hdlss_sim.kernels.lanes import in_lanes, spliced
+from hdlss_sim.kernels.compiler import inlined, kernel, spliced
+from hdlss_sim.kernels.lanes import scratch
 
 _ROUNDING = 1e-15
 _MOST_STEPS = 600
-_ISOLATE, _CONVERGE, _POLISH = range(3)
+_HALVINGS = 8  # each costs a fifth of a step of Rayleigh's iteration
 # The rows of the work array. _FROM_LOW and _FROM_HIGH count the eigenvalues above each bound.
-_SHIFT, _ABOVE, _LOW, _HIGH, _FROM_LOW, _FROM_HIGH = range(6)
-_ACTIVE, _MOVED, _TRUSTED, _PRODUCT, _INVERSE, _VALUE = range(6, 12)
+_SHIFT, _ABOVE, _LOW, _HIGH, _FROM_LOW, _FROM_HIGH, _ACTIVE = range(7)
+_INVERSE, _SCALE, _LEAST, _PRODUCT, _SQUARES = range(7, 12)
+# What _ACTIVE holds during Rayleigh's iteration, which says where the shift came from.
+_DONE, _HALVED, _QUOTIENT, _SETTLED = 0.0, 1.0, 2.0, 3.0
+
+
+class Eigenpair(NamedTuple):
+    """`ends` is the length of each unit vector's last components, one for each diagonal."""
+
+    values: np.ndarray
+    ends: np.ndarray
+    vectors: np.ndarray
 
 
 def band_eigenpair(
-    bands: np.ndarray, size: int, k: int, guess: float, step: float, *, gram: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The k-th largest eigenvalue, which must be positive, and its unit vector.
+    bands: np.ndarray, size: int, k: int, guess: float, step: float, *, gram: bool, vectors: bool
+) -> Eigenpair:
+    """The k-th largest eigenvalue, which must be positive, and if asked for its unit vector.
 
     `bands` is (replications, rows, diagonals), of which the first `size` rows are used. With `gram`
     each is a factor B, and the matrix is B B'. The search moves from `guess` by the factor `step`.
     """
-    count, _, diagonals = bands.shape
-    values, vectors = np.empty(count), np.empty((count, size), bands.dtype)
-    matrices = in_lanes(2, size, diagonals, dtype=bands.dtype)
-    work = *in_lanes(2, size, dtype=bands.dtype), in_lanes(dtype=bands.dtype), in_lanes(12)
+    (count, _, diagonals), dtype = bands.shape, bands.dtype
+    out = Eigenpair(*np.full((2, count), np.nan), np.empty((count, size * vectors), dtype))
+    matrix = (size, diagonals), dtype
+    g, f, x, sums, work = scratch(matrix, matrix, ((size,), dtype), ((2,), dtype), ((12,), float))
+    loaded = (f if gram else g).reshape(size * diagonals, -1)
     bands = np.ascontiguousarray(bands).reshape(count, -1)
-    flat = matrices[int(gram)].reshape(size * diagonals, -1)
-    _eigenpairs(bands, gram, k, guess, step, values, vectors, *matrices, *work, flat)
-    return values, vectors
+    _eigenpairs(bands, gram, k, guess, step, *out, loaded, g, f, x, sums[0], sums[1], work)
+    return out
 
 
 @kernel
@@ -49,48 +60,53 @@ def _eigenpairs(
     guess: float,
     stride: float,
     values: np.ndarray,
+    ends: np.ndarray,
     vectors: np.ndarray,
+    loaded: np.ndarray,
     g: np.ndarray,
     f: np.ndarray,
     x: np.ndarray,
-    y: np.ndarray,
     sums: np.ndarray,
+    carry: np.ndarray,
     work: np.ndarray,
-    loaded: np.ndarray,
 ) -> None:
-    (size, lanes), count = x.shape, len(values)
-    for first in range(0, count, lanes):
+    size, diagonals, lanes = g.shape
+    for first in range(0, len(values), lanes):
         _load(bands, first, loaded)
         if gram:
             _gram(f, g)
         for lane in range(lanes):
-            work[_SHIFT, lane], work[_ACTIVE, lane], work[_VALUE, lane] = guess, 3.0, np.nan
+            work[_SHIFT, lane], work[_ACTIVE, lane] = guess, 1.0 + _HALVINGS
             work[_LOW, lane], work[_HIGH, lane] = 0.0, np.inf
             work[_FROM_LOW, lane], work[_FROM_HIGH, lane] = -1.0, -1.0
-        stage, step = _ISOLATE, stride
+        solving, step = False, stride
         for _ in range(_MOST_STEPS):
-            if stage != _POLISH:
-                _factor(g, f, sums, work)
-            if stage == _ISOLATE:
-                stage, step = _ISOLATE if _bisect(k, step, work) else _CONVERGE, step * step
-                if stage == _CONVERGE:
-                    _begin(x, work)
+            _upwards(g, f, x, solving, sums, carry, work)
+            if not solving:
+                solving, step = not _bisect(k, step, work), step * step
+                if solving:
+                    _begin(x, len(values) - first, work)
                 continue
-            _solve(f, x, y, work)
-            if stage == _POLISH:
+            _downwards(f, x, work)
+            remaining = 0
+            for lane in range(lanes):
+                r, scale = first + lane, 1 / math.sqrt(work[_SQUARES, lane])
+                if work[_ACTIVE, lane] == _SETTLED:
+                    work[_ACTIVE, lane] = _DONE
+                    for i in range(size):
+                        vectors[r, i] = x[i, lane] * scale
+                elif work[_ACTIVE, lane] != _DONE and _rayleigh(k, lane, scale, work):
+                    end = 0.0
+                    for i in range(max(size - diagonals, 0), size):
+                        end += _square(x[i, lane])
+                    values[r], ends[r] = work[_SHIFT, lane], math.sqrt(end) * scale
+                    # One more step, from the large components alone, gives the tiny ones their
+                    # relative accuracy.
+                    work[_ACTIVE, lane] = _SETTLED if vectors.shape[1] else _DONE
+                    work[_LEAST, lane] = 1e-16
+                remaining += work[_ACTIVE, lane] != _DONE
+            if remaining == 0:
                 break
-            stage = _CONVERGE if _rayleigh(k, work) else _POLISH
-            # The last step starts from the large components alone, which gives the tiny ones
-            # their relative accuracy.
-            least = 1e-16 if stage == _POLISH else 0.0
-            for i in range(size):
-                for lane in range(lanes):
-                    new = y[i, lane] * work[_INVERSE, lane] if work[_MOVED, lane] else x[i, lane]
-                    x[i, lane] = 0.0 if _square(new) < least else new
-        for lane in range(min(lanes, count - first)):
-            values[first + lane] = work[_VALUE, lane]
-            for i in range(size):
-                vectors[first + lane, i] = y[i, lane] * work[_INVERSE, lane]
 
 
 @spliced
@@ -123,22 +139,43 @@ def _pivot(pivot: float, scale: float) -> float:
     return pivot if pivot != 0 else -1e-20 * scale
 
 
+@inlined
+def _source(entry: complex, scale: float, least: float, shift: float) -> complex:
+    """An entry of the right-hand side, which is the shift times the unit vector so far."""
+    return entry * scale * (0.0 if _square(entry * scale) < least else shift)
+
+
 @spliced
-def _factor(g: np.ndarray, f: np.ndarray, sums: np.ndarray, work: np.ndarray) -> None:
-    """Leave D in f[:, 0] and U' beside it, and count the eigenvalues above each shift."""
+def _upwards(
+    g: np.ndarray,
+    f: np.ndarray,
+    x: np.ndarray,
+    solving: bool,
+    sums: np.ndarray,
+    carry: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """Count the eigenvalues above each shift. With `solving`, put U' in f and solve with U D."""
     size, diagonals, lanes = g.shape
     shift, above, inverse = work[_SHIFT], work[_ABOVE], work[_INVERSE]
+    scale, least, product = work[_SCALE], work[_LEAST], work[_PRODUCT]
     for lane in range(lanes):
-        above[lane], sums[lane] = 0.0, 0.0
+        above[lane], product[lane], sums[lane], carry[lane] = 0.0, 0.0, 0.0, 0.0
     for i in range(size - 1, -1, -1):
-        if diagonals == 2:  # the same in one loop, which is three times as quick
+        # A tridiagonal matrix has short cuts that store less, and are three times as quick.
+        if diagonals == 2:
             for lane in range(lanes):
                 entry = g[i, 0, lane].real
                 pivot = _pivot(entry - shift[lane] - sums[lane].real, shift[lane] + entry)
                 above[lane] += pivot > 0
-                ratio = g[i, 1, lane] * (1 / pivot)
-                f[i, 0, lane], f[i, 1, lane] = pivot, ratio
-                sums[lane] = ratio * g[i, 1, lane].conjugate()
+                inverse[lane] = reciprocal = 1 / pivot
+                sums[lane] = g[i, 1, lane] * reciprocal * g[i, 1, lane].conjugate()
+            for lane in range(lanes * solving):
+                z = _source(x[i, lane], scale[lane], least[lane], shift[lane]) - carry[lane]
+                beside, solved = g[i, 1, lane], z * inverse[lane]
+                product[lane] += (solved * z.conjugate()).real
+                f[i, 1, lane], x[i, lane] = beside * inverse[lane], solved
+                carry[lane] = beside.conjugate() * solved
             continue
         for o in range(min(diagonals, i + 1)):
             for lane in range(lanes):
@@ -155,37 +192,35 @@ def _factor(g: np.ndarray, f: np.ndarray, sums: np.ndarray, work: np.ndarray) ->
                     pivot = _pivot(sums[lane].real, shift[lane] + g[i, 0, lane].real)
                     above[lane] += pivot > 0
                     f[i, 0, lane], inverse[lane] = pivot, 1 / pivot
+        if solving:
+            for lane in range(lanes):
+                sums[lane] = _source(x[i, lane], scale[lane], least[lane], shift[lane])
+            for t in range(1, min(diagonals, size - i)):
+                for lane in range(lanes):
+                    z = x[i + t, lane] * f[i + t, 0, lane].real
+                    sums[lane] -= f[i + t, t, lane].conjugate() * z
+            for lane in range(lanes):
+                x[i, lane] = solved = sums[lane] * inverse[lane]
+                product[lane] += (solved * sums[lane].conjugate()).real
 
 
 @spliced
-def _solve(f: np.ndarray, x: np.ndarray, y: np.ndarray, work: np.ndarray) -> None:
-    """y = shift (G - shift)^-1 x, with the real part of x'y and one over the length of y."""
-    size, diagonals, lanes = f.shape
-    shift, product, inverse = work[_SHIFT], work[_PRODUCT], work[_INVERSE]
-    for i in range(size - 1, -1, -1):
-        for lane in range(lanes):
-            y[i, lane] = x[i, lane] * shift[lane]
-        for t in range(1, min(diagonals, size - i)):
-            for lane in range(lanes):
-                y[i, lane] -= f[i + t, t, lane].conjugate() * y[i + t, lane]
+def _downwards(f: np.ndarray, x: np.ndarray, work: np.ndarray) -> None:
+    """Solve with U', and sum the squares of the solution."""
+    (size, diagonals, lanes), squares = f.shape, work[_SQUARES]
     for lane in range(lanes):
-        product[lane], inverse[lane] = 0.0, 0.0
+        squares[lane] = 0.0
     for i in range(size):
-        for lane in range(lanes):
-            y[i, lane] *= 1 / f[i, 0, lane].real
         for o in range(1, min(diagonals, i + 1)):
             for lane in range(lanes):
-                y[i, lane] -= f[i, o, lane] * y[i - o, lane]
+                x[i, lane] -= f[i, o, lane] * x[i - o, lane]
         for lane in range(lanes):
-            product[lane] += (x[i, lane].conjugate() * y[i, lane]).real
-            inverse[lane] += _square(y[i, lane])
-    for lane in range(lanes):
-        inverse[lane] = 1 / math.sqrt(inverse[lane])
+            squares[lane] += _square(x[i, lane])
 
 
 @spliced
 def _bisect(k: int, step: float, work: np.ndarray) -> int:
-    """Move towards bounds that hold the k-th eigenvalue alone, then halve them twice more."""
+    """Move towards bounds that hold the k-th eigenvalue alone, then go on halving them."""
     remaining = 0
     for lane in range(work.shape[1]):
         at, above, active = work[_SHIFT, lane], work[_ABOVE, lane], work[_ACTIVE, lane]
@@ -204,32 +239,26 @@ def _bisect(k: int, step: float, work: np.ndarray) -> int:
 
 
 @spliced
-def _begin(x: np.ndarray, work: np.ndarray) -> None:
+def _begin(x: np.ndarray, used: int, work: np.ndarray) -> None:
     size, lanes = x.shape
     for lane in range(lanes):
-        work[_ACTIVE, lane], work[_TRUSTED, lane] = 1.0, 0.0
+        work[_ACTIVE, lane] = _HALVED if lane < used else _DONE
+        work[_SCALE, lane], work[_LEAST, lane] = 1 / math.sqrt(size), 0.0
     for i in range(size):
         for lane in range(lanes):
-            x[i, lane] = 1 / math.sqrt(size)
+            x[i, lane] = 1.0
 
 
 @spliced
-def _rayleigh(k: int, work: np.ndarray) -> int:
-    """Move to Rayleigh's quotient, or to the middle of the bounds if it lies outside them."""
-    remaining = 0
-    for lane in range(work.shape[1]):
-        at, active, inverse = work[_SHIFT, lane], work[_ACTIVE, lane] > 0, work[_INVERSE, lane]
-        rises = work[_ABOVE, lane] >= k
-        low, high = at if rises else work[_LOW, lane], work[_HIGH, lane] if rises else at
-        cosine = work[_PRODUCT, lane] * inverse
-        quotient = at + at * cosine * inverse
-        inside = (quotient > low) & (quotient < high)
-        settled = inside & (work[_TRUSTED, lane] > 0) & (1 - cosine * cosine < 1e-12)
-        moves = active & (not settled) & (inverse > _ROUNDING) & (low < high * (1 - _ROUNDING))
-        following = quotient if inside else math.sqrt(low) * math.sqrt(high)
-        work[_SHIFT, lane] = following if moves else at
-        work[_VALUE, lane] = quotient if active & (not moves) else work[_VALUE, lane]
-        work[_LOW, lane], work[_HIGH, lane], work[_TRUSTED, lane] = low, high, inside
-        work[_MOVED, lane], work[_ACTIVE, lane] = active, moves
-        remaining += moves
-    return remaining
+def _rayleigh(k: int, lane: int, scale: float, work: np.ndarray) -> bool:
+    """Move to Rayleigh's quotient, or halve the bounds if it lies outside; say if it settled."""
+    at = work[_SHIFT, lane]
+    work[_LOW if work[_ABOVE, lane] >= k else _HIGH, lane] = at
+    low, high, cosine = work[_LOW, lane], work[_HIGH, lane], work[_PRODUCT, lane] / at * scale
+    quotient = at + at * cosine * scale
+    inside = low < quotient < high
+    settled = inside and work[_ACTIVE, lane] == _QUOTIENT and 1 - cosine * cosine < 1e-9
+    settled = settled or not (scale > _ROUNDING and low < high * (1 - _ROUNDING))
+    work[_SHIFT, lane] = quotient if inside or settled else math.sqrt(low) * math.sqrt(high)
+    work[_ACTIVE, lane], work[_SCALE, lane] = _QUOTIENT if inside else _HALVED, scale
+    return settled

@@ -11,8 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from hdlss_sim.kernels.compiler import kernel
-from hdlss_sim.kernels.lanes import spliced
+from hdlss_sim.kernels.compiler import kernel, spliced
 
 
 @spliced

@@ -5,18 +5,39 @@ vectorising it.
 """
 
 import math
+import threading
 
-import numba
 import numpy as np
 from numpy.typing import DTypeLike
 
 LANES = 32
-spliced = numba.njit(inline="always")
+_KEPT_BYTES = 2**25
+_LOCAL = threading.local()
 
 
-def in_lanes(*shape: int, dtype: DTypeLike = float) -> np.ndarray:
-    """Zeros that start on a line of the cache, which nearly doubles the speed of vector loads."""
-    size = math.prod(shape) * LANES * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.__array_interface__["data"][0] % 64
-    return memory[start : start + size].view(dtype).reshape(*shape, LANES)
+def scratch(*kinds: tuple[tuple[int, ...], DTypeLike]) -> list[np.ndarray]:
+    """An array in lanes for each shape and type, valid until this thread's next call.
+
+    The memory is kept, since fresh pages cost more than a kernel's work on them. Each array starts
+    on a line of the cache, which nearly doubles the speed of vector loads.
+    """
+    sizes = [math.prod(shape) * LANES * np.dtype(dtype).itemsize for shape, dtype in kinds]
+    memory = getattr(_LOCAL, "memory", np.empty(0))
+    if memory.size < sum(sizes):
+        memory = np.zeros(sum(sizes) + 64, np.uint8)
+        memory = memory[-memory.ctypes.data % 64 :]
+        if memory.size < _KEPT_BYTES:
+            _LOCAL.memory = memory
+    arrays = []
+    for size, (shape, dtype) in zip(sizes, kinds, strict=True):
+        arrays.append(memory[:size].view(dtype).reshape(*shape, LANES))
+        memory = memory[size:]
+    return arrays
+
+
+def in_lanes(*shapes: tuple[int, ...]) -> list[np.ndarray]:
+    """The same for real arrays of zeros."""
+    arrays = scratch(*((shape, float) for shape in shapes))
+    for array in arrays:
+        array.fill(0)
+    return arrays

@@ -22,12 +22,11 @@ def leading_triple(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     matrices = np.ascontiguousarray(matrices)
     count, p, q = matrices.shape
     out = np.empty(count), np.empty((count, p)), np.empty((count, q))
-    lanes = in_lanes(p, q), in_lanes(p), in_lanes(q)
-    done = np.zeros(count, np.bool_)
-    _by_power_steps(matrices, np.arange(count), *out, done, *lanes, in_lanes(q + 6))
+    done, shapes = np.zeros(count, np.bool_), [(p, q), (p,), (q,)]
+    _by_power_steps(matrices, np.arange(count), *out, done, *in_lanes(*shapes, (q + 6,)))
     if not done.all():
-        work = in_lanes(q, q), in_lanes(5, q), in_lanes(10)
-        _by_tridiagonal(matrices, np.flatnonzero(~done), *out, *lanes, *work)
+        work = in_lanes(*shapes, (q, q), (5, q), (10,))
+        _by_tridiagonal(matrices, np.flatnonzero(~done), *out, *work)
     return out
 
 
@@ -36,7 +35,7 @@ def top_of_bidiagonal(diagonal: np.ndarray, off_diagonal: np.ndarray) -> np.ndar
     size, count = diagonal.shape
     out = np.empty(count)
     squares = np.ascontiguousarray(diagonal), np.ascontiguousarray(off_diagonal)
-    _bidiagonal_tops(*squares, out, in_lanes(2, size), in_lanes(10))
+    _bidiagonal_tops(*squares, out, *in_lanes((2, size), (10,)))
     return out
 
 

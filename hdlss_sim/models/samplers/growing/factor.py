@@ -58,7 +58,7 @@ class FactorSampler(GrowingSampler):
         # A vector that is merely cut off at the edge of the bulk ends near size ** -1.5.
         return self.tolerance * size**-1.5
 
-    def solve(self, piece: Matrices, size: int, k: int, start: Start) -> Matrices:
+    def solve(self, piece: Matrices, size: int, k: int, start: Start, vectors: bool) -> Matrices:
         from hdlss_sim.kernels.banded import band_eigenpair
 
         bands = piece[0]
@@ -68,7 +68,9 @@ class FactorSampler(GrowingSampler):
                 diagonal = rows[:, o : o + size, o]
                 bands[:, : diagonal.shape[1], self.width - o] = diagonal
         place = size if k == SMALLEST else k
-        return band_eigenpair(bands, size, place, start.guess, start.step, gram=True)
+        return band_eigenpair(
+            bands, size, place, start.guess, start.step, gram=True, vectors=vectors
+        )
 
     def spectrum(self, search: Search) -> np.ndarray:
         pieces = search.pieces(np.arange(len(search.streams)), self.length(1))

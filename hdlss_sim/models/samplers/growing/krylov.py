@@ -35,6 +35,9 @@ class KrylovSampler(GrowingSampler):
     def fewest(self, k: int) -> int:
         return 2 * k + 3
 
+    def typical(self, sizes: np.ndarray) -> int:
+        return int(sizes[-1 - len(sizes) // 8])  # the cost is cubic, so a few may try again
+
     def negligible(self, size: np.ndarray | int) -> float:
         # A single chain tells two tied spikes apart only by their gap, of about n ** -0.5.
         return 1e-11
@@ -92,10 +95,12 @@ class KrylovSampler(GrowingSampler):
         bidiagonalise(latents, factor, signals, entries, plan, bands, bases, kept)
         return bands, bases, kept, plan
 
-    def solve(self, piece: Matrices, size: int, k: int, start: Start) -> Matrices:
+    def solve(self, piece: Matrices, size: int, k: int, start: Start, vectors: bool) -> Matrices:
         from hdlss_sim.kernels.banded import band_eigenpair
 
-        return band_eigenpair(piece[0], size, k, start.guess, start.step, gram=False)
+        return band_eigenpair(
+            piece[0], size, k, start.guess, start.step, gram=False, vectors=vectors
+        )
 
     def directions(self, piece: Matrices, streams: Streams, vectors: np.ndarray) -> Matrices:
         from hdlss_sim.kernels.krylov import combine

@@ -52,6 +52,10 @@ class GrowingSampler(BuiltInSampler, Growth):
         """Roughly, the seconds to draw this many rows."""
         raise NotImplementedError
 
+    def typical(self, sizes: np.ndarray) -> int:
+        """The rows to try first, from those that the pilots needed, in ascending order."""
+        return int(sizes[-1] * 1.04)
+
     def signal_columns(self, streams: Streams) -> Matrices:
         latents = self.latents(streams).mT
         return tuple(latents @ side.factor.T for side in self.population.sides)
@@ -107,7 +111,7 @@ class GrowingSampler(BuiltInSampler, Growth):
 
     @property
     def batch_size(self) -> int:
-        return fitting(self.entries, budget=BATCH_ENTRIES)
+        return _at_once(self.entries)
 
     @property
     def seconds(self) -> float:
@@ -125,7 +129,7 @@ class GrowingSampler(BuiltInSampler, Growth):
         streams = Streams.of(rng, part, self.population.rows.is_complex)
         sizes = [self.start(k).size + self.margin * (k == SMALLEST) for k in self.wanted]
         planned = self.length(1) if self.whole else max(sizes, default=self.fewest(1))
-        count = fitting(max(self.held(planned), self.entries / 2), budget=2 * BATCH_ENTRIES)
+        count = _at_once(max(self.held(planned), self.entries) / 2)
         for first in range(0, len(streams), count):
             yield GrowingDraw(self, Search(self, streams[first : first + count], planned))
 
@@ -161,9 +165,14 @@ class GrowingSampler(BuiltInSampler, Growth):
         if not (values > 0).all():
             return plain
         least = max(self.fewest(k), self.start(k - 1).size if k > 1 else 0)
-        size = min(max(int(np.sort(sizes)[-1 - count // 10]), least), self.length(k))
+        size = min(max(self.typical(np.sort(sizes)), least), self.length(k))
         step = (values.max() / values.min()) ** 0.2 + 1e-15
         return Start(size, float(np.median(values)), float(step))
+
+
+def _at_once(entries: float) -> int:
+    """Replications that fit in the cache, but enough to fill the kernels' lanes if memory allows."""
+    return max(fitting(entries, budget=BATCH_ENTRIES), fitting(entries, budget=2**22, most=32))
 
 
 def levels(side: Side) -> tuple[tuple[float, int], ...]:

@@ -35,8 +35,8 @@ class Growth(Protocol):
     def piece(self, streams: Streams, size: int) -> Matrices:
         """The first `size` rows, which are the same whatever `size` is."""
 
-    def solve(self, piece: Matrices, size: int, k: int, start: Start) -> Matrices:
-        """The k-th eigenvalue of the first `size` rows, and its vector."""
+    def solve(self, piece: Matrices, size: int, k: int, start: Start, vectors: bool) -> Matrices:
+        """The k-th value of the first `size` rows, its vector's end, and perhaps the vector."""
 
     def negligible(self, size: np.ndarray | int) -> np.ndarray | float:
         """A vector has died away if its last components are below this."""
@@ -92,15 +92,16 @@ class Search:
         band, count, length = self.band, len(self.streams), self.band.length(k)
         found = Found(np.empty(count), [], np.zeros(count, int))
         size, left = min(start.size, length), np.ones(count, bool)
+        directed = band.with_directions and k != SMALLEST and not measure
         while left.any():
             ready = np.flatnonzero(left & (before.sizes <= size) if before else left)
             rows = size + band.margin * (k == SMALLEST)
             for which, piece in self.pieces(ready, rows) if ready.size else ():
-                found.values[which], vectors = band.solve(piece, size, k, start)
-                ends = np.abs(vectors[:, -band.margin :].T) > band.negligible(size)
-                left[which] = ends.any(axis=0) & (size < length)
+                values, ends, vectors = band.solve(piece, size, k, start, directed or measure)
+                found.values[which] = values
+                left[which] = (ends > band.negligible(size)) & (size < length)
                 found.sizes[which] = self._enough(vectors) if measure else size
-                if band.with_directions and k != SMALLEST and not measure:
+                if directed:
                     self._keep(found, which, band.directions(piece, self.streams[which], vectors))
             size = min(max(int(size * band.growth), size + 2), length)
         return found
