@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 LANES = 32
+_LONGEST = 2**18  # a larger replication comes nearly alone, so it gets a single lane
 _KEPT_BYTES = 2**25
 _LOCAL = threading.local()
 
@@ -21,7 +22,8 @@ def scratch(*kinds: tuple[tuple[int, ...], DTypeLike]) -> list[np.ndarray]:
     The memory is kept, since fresh pages cost more than a kernel's work on them. Each array starts
     on a line of the cache, which nearly doubles the speed of vector loads.
     """
-    sizes = [math.prod(shape) * LANES * np.dtype(dtype).itemsize for shape, dtype in kinds]
+    lanes = LANES if math.prod(kinds[0][0]) <= _LONGEST else 1
+    sizes = [math.prod(shape) * lanes * np.dtype(dtype).itemsize for shape, dtype in kinds]
     memory = getattr(_LOCAL, "memory", np.empty(0))
     if memory.size < sum(sizes):
         memory = np.zeros(sum(sizes) + 64, np.uint8)
@@ -30,7 +32,7 @@ def scratch(*kinds: tuple[tuple[int, ...], DTypeLike]) -> list[np.ndarray]:
             _LOCAL.memory = memory
     arrays = []
     for size, (shape, dtype) in zip(sizes, kinds, strict=True):
-        arrays.append(memory[:size].view(dtype).reshape(*shape, LANES))
+        arrays.append(memory[:size].view(dtype).reshape(*shape, lanes))
         memory = memory[size:]
     return arrays
 

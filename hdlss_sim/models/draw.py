@@ -128,7 +128,9 @@ class Draw(Drawn):
 
     @lazy
     def principal(self) -> Decomposition:
-        return Decomposition(adjoint(self.centred[0]), rank(self.layout), self._floor(1))
+        return Decomposition(
+            adjoint(self.centred[0]), rank(self.layout), self._floor(1), self._apart(1)
+        )
 
     @lazy
     def eigenvalues(self) -> Eigenvalues:
@@ -139,7 +141,9 @@ class Draw(Drawn):
         x, y = self.centred
         if not self.layout.population:  # a user's model may have any width; X'Y must not be d x d
             x, y = self.layout.declared.aligned((x, y))
-        return Decomposition(adjoint(x) @ y, cross_rank(self.layout), self._floor(2))
+        return Decomposition(
+            adjoint(x) @ y, cross_rank(self.layout), self._floor(2), self._apart(2)
+        )
 
     @lazy
     def canonical(self) -> Roots:
@@ -160,6 +164,11 @@ class Draw(Drawn):
     def shown(self) -> dict[str, np.ndarray]:
         sides = dict(zip("xy", (side[0] for side in self.full or self.small), strict=False))
         return sides | ({"y": sides["y"][:, 0]} if self.layout.flat_y else {})
+
+    def _apart(self, sides: int) -> bool:
+        """Whether no side is nearly square, which would put its smallest value close to 0."""
+        layout = self.layout
+        return all(abs(d / layout.degrees - 1) > 0.2 for d in (layout.d, layout.d_y or 0)[:sides])
 
     def _floor(self, sides: int) -> float:
         """Discrete entries can give a singular sample. What is 0 there comes out below this."""

@@ -10,6 +10,7 @@ import pytest
 
 from hdlss_sim.models.draw import Draw, cross_rank, rank
 from hdlss_sim.models.samplers import SAMPLERS, Need
+from hdlss_sim.models.samplers.growing.search import Start
 from tests.simulation.simulate import generator, simulation
 
 DESIGNS = int(os.environ.get("HDLSS_DESIGNS", 40))
@@ -171,3 +172,30 @@ def test_subspace(seed):
         weights = sampler.directions(piece, streams, np.ascontiguousarray(left[:, :, k - 1]))
         for ours, truth in zip(draw.canonical.vectors(k), weights, strict=True):
             assert_same_angles(ours, truth, roots, k, model, floor=1)
+
+
+TIED = dict(kind="paired_spikes", d_x=2e9, d_y=1e9, spikes_x=[40, 40], spikes_y=[20, 20])
+
+
+@pytest.mark.parametrize(
+    ("name", "most", "model"),
+    [
+        ("band", 3, dict(kind="covariance", n=1e9, d=4e9, spikes=[3])),
+        ("band", 3, dict(kind="covariance", n=1e7, d=1e7, spikes=[1e28, 5, 5])),
+        ("band", 3, dict(kind="covariance", n=1e15, d=9, spikes=[0.5, 2])),
+        ("krylov", 2, TIED | dict(n=1e9, correlations=[0.8, 0.8])),
+        ("krylov", 4, TIED | dict(n=1e9, correlations=[0, 0])),
+        ("krylov", 2, dict(kind="paired_spikes", n=2000, d_x=3000, d_y=900)),
+        ("krylov", 2, dict(kind="covariance", n=1e12, d=50, spikes=[0.5], steps=[[2, 9]])),
+        ("subspace", 2, dict(kind="double_wishart", n=1e9, p=1e8, q=2e8, correlations=[0.8, 0.8])),
+    ],
+)
+def test_far_more_rows_change_nothing_where_no_memory_holds_them_all(name, most, model):
+    sampler, draw = drawn(name, model, {Need.CROSS: 1})
+    for k in range(1, most + 1):
+        found = draw.found(k)
+        size = min(2 * int(found.sizes.max()) + 20, sampler.length(k))
+        longer = draw.search.find(k, Start(size), None)
+        np.testing.assert_allclose(found.values, longer.values, rtol=1e-13)
+        for ours, truth in zip(found.directions, longer.directions, strict=True):
+            np.testing.assert_allclose(np.abs(ours), np.abs(truth), atol=TOLERANCE)

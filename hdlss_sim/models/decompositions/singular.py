@@ -21,12 +21,14 @@ _DEFLATIONS = 3  # for later values than this, it is quicker to compute them all
 class Decomposition:
     """Of `matrices` (replications, p, q), which have `rank` non-zero singular values.
 
-    Values below `floor` are rounding errors of 0: they become 0, and their vectors NaN.
+    Values below `floor` are rounding errors of 0: they become 0, and their vectors NaN. `apart`
+    says that the smallest is likely to stay well above 0, so that a quicker way is worth trying.
     """
 
     matrices: np.ndarray
     rank: int
     floor: float = 0.0
+    apart: bool = False
 
     def value(self, k: int) -> np.ndarray:
         if k == 1:
@@ -57,13 +59,18 @@ class Decomposition:
 
     @lazy
     def values(self) -> np.ndarray:
+        size = np.abs(self.matrices)
+        rows, columns = size.max(axis=2), size.max(axis=1)
+        values = np.zeros((len(size), self.rank))
+        even = np.flatnonzero(self.apart & (rows.max(axis=1) < 100 * np.median(rows, axis=1)))
+        values[even] = _by_gram(self.matrices[even])[:, : self.rank]
+        # The Gram matrix's error is relative to the largest square, which is enough to 1e-10 here.
+        rest = np.flatnonzero(~(values[:, -1] > 2e-3 * values[:, 0]))
         # With the large rows and columns first, Householder's reduction keeps the grading, and
         # LAPACK's values-only path has relative accuracy from there on.
-        size = np.abs(self.matrices)
-        rows, columns = np.argsort(-size.max(axis=2)), np.argsort(-size.max(axis=1))
-        batch = np.arange(len(size))[:, None, None]
-        ordered = self.matrices[batch, rows[:, :, None], columns[:, None, :]]
-        values = np.linalg.svd(ordered, compute_uv=False)[:, : self.rank]
+        rows, columns = np.argsort(-rows[rest]), np.argsort(-columns[rest])
+        ordered = self.matrices[rest[:, None, None], rows[:, :, None], columns[:, None, :]]
+        values[rest] = np.linalg.svd(ordered, compute_uv=False)[:, : self.rank]
         return np.where(values < self.floor, 0, values)
 
     @lazy
@@ -116,6 +123,11 @@ class _Reflector:
         matrices = np.ascontiguousarray(matrices)
         change = self.h[:, :, None] * (self.h[:, None, :].conj() @ matrices)
         return np.subtract(matrices, change, out=change)
+
+
+def _by_gram(matrices: np.ndarray) -> np.ndarray:
+    tall = matrices if matrices.shape[1] >= matrices.shape[2] else adjoint(matrices)
+    return np.sqrt(np.abs(np.linalg.eigvalsh(adjoint(tall) @ tall)[:, ::-1]))
 
 
 def _leading_of_tall(matrices: np.ndarray) -> Triple:

@@ -17,7 +17,7 @@ __all__ = ["SAMPLERS", "Need", "Needs", "Sampler", "choose_sampler", "merged"]
 # Each of these is cheaper than the later ones wherever it applies.
 _WHOLE = (BidiagonalSampler, TriangleSampler, BartlettSampler, StreamedSampler, FullSampler)
 _GROWING = (BandSampler, SubspaceSampler, KrylovSampler)
-_CLEARLY = 0.7  # costs are rough, so a growing sampler must promise this share of the time or less
+_CLEARLY = 0.8  # costs are rough, so a growing sampler must promise this share of the time or less
 SAMPLERS: dict[str, type[BuiltInSampler]] = {kind.name: kind for kind in (*_WHOLE, *_GROWING)}
 
 _WANTED = {

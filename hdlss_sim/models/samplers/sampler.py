@@ -45,6 +45,8 @@ class Need(Enum):
 Needs = Mapping[Need, int]  # the largest k of each, or 1 where there is no k
 
 
+_SPECTRA = {Need.EIGENVALUES, Need.ROOTS, Need.SMALLEST_EIGENVALUE, Need.SMALLEST_ROOT}
+_SUMS = {Need.NOTHING, Need.SIGNAL, Need.TRACE}
 _INVARIANT = frozenset(Need) - {Need.FULL}
 
 
@@ -104,13 +106,19 @@ class BuiltInSampler(Sampler):
     @property
     def cost(self) -> float:
         """Roughly, the time to draw one replication and meet the needs; `auto` takes the least."""
-        m, sides = self.population.rows.degrees, self.population.sides
-        widths = [min(side.dimension, side.signals + m) for side in sides]
-        size, length = min(m, *widths), max(widths)
-        work = size**2 * (length + m * (len(sides) - 1))
-        return self.seconds + max(self.needs.values(), default=1) * (
-            3e-9 * size * length + 4e-11 * work
-        )
+        rows, sides = self.population.rows, self.population.sides
+        widths = [min(side.dimension, side.signals + rows.degrees) for side in sides]
+        height = min(rows.degrees, self.entries / sum(widths))
+        size, length = min(height, *widths), max(height, *widths)
+        forming = 2e-11 * size * height * max(widths)
+        forming = 10 * forming + 2e-6 + 3e-8 * size**2 if self.population.canonical else forming
+        each = 2e-7 + 5e-9 * size * max(widths) + 8e-11 * size**2 * max(widths)
+        depth = max(self.needs.values(), default=1)
+        if depth > 3 or not _SPECTRA.isdisjoint(self.needs):
+            solving = 1e-6 + 3.5e-8 * size**2 + 5e-11 * size**2 * length
+        else:
+            solving = depth * each * (not self.needs.keys() <= _SUMS)
+        return self.seconds + rows.entries.beta**2 * (forming + solving)
 
 
 def fitting(entries: float, *, budget: int = BLOCK_ENTRIES, most: int = 4096) -> int:

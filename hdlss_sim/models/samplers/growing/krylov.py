@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from hdlss_sim.models.samplers.growing.sampler import NOISE, GrowingSampler, lev
 from hdlss_sim.models.samplers.growing.search import Start
 from hdlss_sim.models.samplers.growing.streams import NORMAL, Streams
 from hdlss_sim.models.samplers.sampler import Need
+from hdlss_sim.models.side import Side
 
 
 class KrylovSampler(GrowingSampler):
@@ -44,11 +46,10 @@ class KrylovSampler(GrowingSampler):
 
     def expected(self, k: int) -> int:
         rank = min(self.population.rows.degrees, self.length(k) / 2)
-        edge = 14 * (rank * (2 + k) / 3) ** (1 / 3) + 6 * len(self._outliers)
-        if k > len(self._outliers):
+        edge = 14 * (rank * (2 + k) / 3) ** (1 / 3) + 6 * len(self._rates)
+        if k > len(self._rates):
             return int(edge)
-        rate = math.acosh(min(2 * self._outliers[k - 1] - 1, 1e100))
-        return int(min(edge, 2 * len(self._outliers) + 2 + 52 / rate))
+        return int(min(edge, 2 * len(self._rates) + 1 + 52 / self._rates[k - 1]))
 
     def held(self, size: int) -> float:
         columns = self._per_step * size + self.population.x.factor.shape[1]
@@ -132,21 +133,45 @@ class KrylovSampler(GrowingSampler):
         return sum(len(levels(side)) for side in self.population.sides) / 2
 
     @cached_property
-    def _outliers(self) -> list[float]:
-        """Roughly, each squared singular value that stands out, over the edge of the bulk's."""
+    def _rates(self) -> list[float]:
+        """For each outlier, roughly the log of the factor by which its vector falls in a step."""
         population, m = self.population, self.population.rows.degrees
-        x, y = population.x, population.y
-        own = [np.square(side.factor).sum(axis=1) for side in population.sides]
-        mean = [side.noise.sums[0] / m for side in population.sides]
-        top = [float(side.white_variance[0]) for side in population.sides]
-        if y is None:
-            signal = own[0] + (population.fixed**2 if population.fixed.size else 0)
-            bulk, reach = mean[0], math.sqrt(top[0]) + math.sqrt(mean[0])
+        if population.y:
+            decays = _paired_decays(population.x, population.y, m)
         else:
-            shared = np.square(x.factor @ y.factor.T).sum(axis=1)
-            signal = np.append(shared + own[0] * mean[1], own[1] * mean[0])
-            signal = np.sort(signal)[::-1][: max(x.signals, y.signals) if shared.all() else None]
-            bulk = mean[0] * mean[1]
-            reach = math.sqrt(mean[0] * top[1]) + math.sqrt(mean[1] * top[0]) + math.sqrt(bulk)
-        edge = max(reach**2, 1e-30 * signal.max(initial=0), 1e-300)
-        return [ratio for ratio in np.sort((signal + bulk) / edge)[::-1].tolist() if ratio > 1.02]
+            decays = _decays(population.x, population.fixed, m)
+        return sorted((-math.log(max(d, 1e-300)) for d in decays if d < 1), reverse=True)
+
+
+def _decays(x: Side, fixed: np.ndarray, m: int) -> list[float]:
+    """Below 1 for a spike above the threshold of Baik and Silverstein. Short steps are spikes."""
+    spikes = (np.square(x.factor).sum(axis=1) + (fixed**2 if fixed.size else 0)).tolist()
+    bulk = [*levels(x)]
+    while bulk and bulk[0][1] <= 10:
+        variance, count = bulk.pop(0)
+        spikes += [variance] * count
+    above = (spike for spike in spikes if not bulk or spike > bulk[0][0])
+    slopes = (sum(count / m * (v / (spike - v)) ** 2 for v, count in bulk) for spike in above)
+    return [slope ** (0.5 / max(len(bulk), 1)) for slope in slopes]
+
+
+def _paired_decays(x: Side, y: Side, m: int) -> list[float]:
+    """z / z* for each pair of signal columns, in the terms of the limits of a cross-covariance.
+
+    The edge is at the root z* of 2 z^3 + (1 + p + q) z^2 = p q. Variances v_x and v_y, with
+    covariance c, give an outlier at each root below it of
+    (z + q - v_y z)(z + p - v_x z) = c^2 z (1 + z).
+    """
+    p, q = x.dimension / m, y.dimension / m
+    edge = min((p * q / 2) ** (1 / 3), math.sqrt(p * q / (1 + p + q)))
+    for _ in range(3):
+        edge -= (edge**2 * (2 * edge + 1 + p + q) - p * q) / (2 * edge * (3 * edge + 1 + p + q))
+    a, b = (np.clip(s.factor / (s.white_variance[0] or 1) ** 0.5, -1e30, 1e30) for s in (x, y))
+    excesses = ((np.square(factor).sum(axis=1) - 1).tolist() for factor in (a, b))
+    decays = []
+    for v_x, v_y, shared in zip_longest(*excesses, np.square(a @ b.T).sum(axis=1), fillvalue=0.0):
+        square, linear = v_x * v_y - shared, q * v_x + p * v_y + shared
+        total = linear + math.sqrt(max(linear**2 - 4 * square * p * q, 0))
+        if total > 0:
+            decays += [2 * p * q / total / edge, total / (2 * square * edge) if square > 0 else 1]
+    return decays

@@ -171,7 +171,7 @@ class GrowingSampler(BuiltInSampler, Growth):
 
 
 def _at_once(entries: float) -> int:
-    """Replications that fit in the cache, but enough to fill the kernels' lanes if memory allows."""
+    """Replications that fit in the cache, but enough to fill the lanes if memory allows."""
     return max(fitting(entries, budget=BATCH_ENTRIES), fitting(entries, budget=2**22, most=32))
 
 
