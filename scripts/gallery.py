@@ -1,6 +1,8 @@
 """Regenerate results/gallery/: the ledger, with smaller copies of its figures, and the tables.
 
-python scripts/gallery.py
+python scripts/gallery.py [FOLDER]
+
+With the FOLDER of an earlier `hdlss reproduce`, nothing is simulated again.
 """
 
 import shutil
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from hdlss_sim.report.text.markup import for_markdown
 from hdlss_sim.study.reproduce import Ledger, reproduce
 from hdlss_sim.study.run import Options
 
@@ -17,6 +20,11 @@ GALLERY = Path(__file__).resolve().parents[1] / "results" / "gallery"
 SHOWN = (
     ("lee_figure_4_1", "envelope"),
     ("lee_theorem_4_3_1_ii", "refutation"),
+    ("paper_ridgeless", "double_descent"),
+    ("paper_canonical_outliers", "outlier"),
+    ("paper_pls", "cosines"),
+    ("paper_subspace", "angles"),
+    ("paper_roy_power", "power"),
     ("lee_crossing", "crossing"),
     ("lee_phase_map", "phase"),
     ("spiked_sweep", "envelope"),
@@ -28,18 +36,25 @@ SHOWN = (
     ("largest_root_power", "power"),
     ("continuum_family", "family"),
 )
-TABLES = ("johnstone_table", "johnstone_table_logit", "johnstone_edges", "largest_root_sizes")
+TABLES = (
+    "paper_noise_reduction",
+    "paper_likelihood_ratio",
+    "johnstone_table",
+    "johnstone_table_logit",
+    "johnstone_edges",
+    "largest_root_sizes",
+)
 
 
 def shrink(source: Path, target: Path, *, shown: bool) -> None:
-    """Half the size and a palette, for figures that are only linked to, keep it under 3 MB."""
+    """A reduced size and a palette keep the gallery under 3 MB."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    factor = 2 / 3 if shown else 1 / 2
+    factor = 1 / 2 if shown else 2 / 5
     with Image.open(source) as image:
         size = round(image.width * factor), round(image.height * factor)
         small = image.convert("RGB").resize(size, Image.Resampling.BOX)
-    if not shown:
-        small = small.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    colours = 256 if shown else 64
+    small = small.quantize(colours, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     small.save(target, optimize=True)
 
 
@@ -47,9 +62,10 @@ def copy(ledger: Ledger) -> None:
     folder = ledger.page.parent
     shutil.rmtree(GALLERY, ignore_errors=True)
     shown = [Path(name, "figures", f"{figure}.png") for name, figure in SHOWN]
-    for source in folder.glob("*/figures/*.png"):
-        path = source.relative_to(folder)
-        shrink(source, GALLERY / path, shown=path in shown)
+    reports = [it.written for it in ledger.outcomes.values() if it.written]
+    linked = {it.relative_to(folder) for report in reports for it in report.check_figures.values()}
+    for path in {*shown, *linked}:
+        shrink(folder / path, GALLERY / path, shown=path in shown)
     for name in "ledger.md", "ledger.csv":
         shutil.copy(folder / name, GALLERY)
 
@@ -60,8 +76,9 @@ def copy(ledger: Ledger) -> None:
         "copies; a run writes each figure as a vector PDF and at 300 dots to the inch.",
     ]
     for (name, figure), path in zip(SHOWN, shown, strict=True):
-        title = ledger.outcomes[name].experiment.title
-        parts += [f"## {title}", f"`hdlss run {name}`", f"![{figure}]({path.as_posix()})"]
+        outcome = ledger.outcomes[name]
+        parts += [f"## {for_markdown(outcome.experiment.title)}", f"`hdlss run {name}`"]
+        parts += [f"![{figure}]({path.as_posix()})", for_markdown(outcome.written.captions[figure])]
     for name in TABLES:
         parts += [f"## {ledger.outcomes[name].experiment.title}", f"`hdlss run {name}`"]
         parts += [
@@ -72,7 +89,7 @@ def copy(ledger: Ledger) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        found = reproduce(Path(scratch), Options())
+        found = reproduce(Path(sys.argv[1] if sys.argv[1:] else scratch).absolute(), Options())
         if not found.as_expected:
             sys.exit(f"{found}\nThe gallery is unchanged.")
         copy(found)

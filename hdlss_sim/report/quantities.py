@@ -193,7 +193,8 @@ def settled(found: Sequence[Quantity], records: Records) -> list[Quantity]:
 def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> list[str]:
     """The shortest names that tell the quantities apart."""
     subjects = [it.subject(naming) for it in found]
-    measures = {it.measure() for it in found if not it.is_exact(records)}
+    # A probability is a mean too, so it needs no word to tell it from one.
+    measures = {replace(it, event=False).measure() for it in found if not it.is_exact(records)}
 
     def heading(quantity: Quantity, subject: str) -> str:
         if quantity.along and len(found) == 1:

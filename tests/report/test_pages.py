@@ -15,6 +15,7 @@ from rich.console import Console
 
 from hdlss_sim import checks, load_experiment, report
 from hdlss_sim.report.figures import kinds
+from hdlss_sim.report.pages.verdicts import caveat
 
 AWKWARD = "<b>50% & $x_1</b>"
 
@@ -253,3 +254,8 @@ def test_the_terminal_table_shows_a_surprise_and_reads_no_markup(found):
     console = Console(file=io.StringIO(), width=200)
     console.print(report.verdict_table(found.results))
     assert re.search(r"\.\./\[red\]out +rejected .* EXPECTED consistent", console.file.getvalue())
+
+
+def test_only_a_shipped_erratum_says_that_its_source_was_read_through_ocr():
+    assert "OCR" in caveat([load_experiment("lee_theorem_4_3_1_ii")])
+    assert caveat([load_experiment("lee_figure_4_1"), load_experiment("paper_ridgeless")]) == ""

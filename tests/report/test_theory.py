@@ -33,6 +33,13 @@ def test_a_reference_takes_its_lines_colour_and_a_shared_one_is_grey(data):
     np.testing.assert_allclose(y, 2 + 1 / x)
 
 
+def test_theory_that_all_lines_of_one_value_share_is_grey_and_names_it(data):
+    values = ["top", {"value": "top / scale", "label": "B", "reference": "1 + 1 / n"}]
+    figure = report.figure(data, kind="curve", values=values, x="n")
+    assert {it.get_color() for it in guides(figure.axes[0])} == {GUIDE}
+    assert "theory for B" in texts(figure)
+
+
 def test_each_value_has_its_own_theory_and_may_be_joined(data):
     values = ["top", {"value": "2 * top", "reference": "2 * scale"}]
     keys = {"kind": "curve", "values": values, "x": "n", "where": "scale == 2"}

@@ -119,11 +119,10 @@ class _Curves:
         followed: set[int | None] = set()  # the lines that have a curve of theory; None is all
         for theory in self.subject.theories:
             guides += (own := [*self._guides(theory, lines)])
-            followed |= {
-                it.colour
-                for it in own
-                if theory.is_reference and (it.colour is not None or np.ptp(it.y) != 0)
-            }
+            if theory.is_reference and theory.owner is not None:
+                followed |= {first + theory.owner for first in lines}
+            elif theory.is_reference:
+                followed |= {it.colour for it in own if it.colour is not None or np.ptp(it.y) != 0}
         found = [it for first, own in lines.items() for it in self._curves(own, first, followed)]
         curves, remarks = [curve for curve, _ in found], [remark for _, remark in found]
         scale = self.subject.scale
@@ -204,7 +203,11 @@ class _Curves:
             np.diff(x) == 0,
         )
         shared = same[together].all() if together.any() else np.ptp(y) == 0
-        nobodys = theory.owner is None and (shared or len(lines) == 1 < self.each)
+        nobodys, label = shared or len(lines) == 1 < self.each, theory.label
+        if theory.owner is not None:
+            nobodys = shared and len(lines) > 1
+            if nobodys and self.each > 1:  # its colour no longer says whose it is
+                label += f" for {self.subject.measured[theory.owner][0]}"
         for first, own in lines.items():
             x, y = found[first]
             if theory.upper is not None:
@@ -214,7 +217,7 @@ class _Curves:
             at, heights = curve or (x, y)
             colour = None if nobodys else first + (theory.owner or 0)
             in_view = None if np.isfinite(heights).all() else y
-            yield Guide(at, heights, theory.label, None, theory.style, colour, in_view)
+            yield Guide(at, heights, label, None, theory.style, colour, in_view)
 
     def _theory_columns(self) -> dict[str, list[float]]:
         rows = [

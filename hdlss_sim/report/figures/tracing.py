@@ -39,6 +39,7 @@ def noise_floors(
 ) -> np.ndarray:
     """The places of those cells that were judged, in order, and their noise floors."""
     floors = sorted((at[c.index], judged[c.index].noise_floor) for c in cells if c.index in judged)
+    floors = [it for it in floors if math.isfinite(it[1])]  # heavy tails leave none
     return np.array(floors, dtype=np.float64).reshape(-1, 2).T
 
 

@@ -15,7 +15,7 @@ from hdlss_sim.experiment.loading import shipped_experiments
 from hdlss_sim.report.arrangement import separating
 from hdlss_sim.report.tables.columns import Column, stub
 from hdlss_sim.report.tables.typeset import Typeset
-from hdlss_sim.report.text.naming import Naming, listed, sentence
+from hdlss_sim.report.text.naming import Naming, capital, listed, sentence
 from hdlss_sim.report.text.numerals import numeral, p_value, with_interval
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def badge(result: CheckResult) -> str:
 
 def claimed(result: CheckResult) -> str:
     """The claim in its author's words, or else in symbols."""
-    return sentence(result.check.claim or Naming({}).statement(result.check))
+    return sentence(result.check.claim or capital(Naming({}).statement(result.check)))
 
 
 def headline(results: Iterable[CheckResult]) -> str:

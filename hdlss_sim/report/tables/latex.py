@@ -19,13 +19,15 @@ def latex_table(columns: Sequence[Column], stubs: int, *, title: str, note: str,
     A wide table is set smaller, then with errors under their estimates, and only then in parts.
     """
     small = sum(it.width + 1.2 for it in columns) > _NORMAL_EMS
-    stacked = len(parts(columns, stubs, _SMALL_EMS)) > 1
-    if stacked:
-        columns = [_stacked(it, split=place >= stubs) for place, it in enumerate(columns)]
     whole = len(columns) - stubs <= _NEVER_SPLIT
+    tall = [_stacked(it, split=place >= stubs) for place, it in enumerate(columns)]
+    wide, still_wide = (len(parts(it, stubs, _SMALL_EMS)) > 1 for it in (columns, tall))
+    if stacked := wide and (whole or not still_wide):
+        columns = tall
     runs = [columns] if whole else parts(columns, stubs, _SMALL_EMS)
     caption = rf"\caption{{{for_latex(title)}}}" + (rf"\label{{tab:{label}}}" if label else "")
     size = r"\footnotesize\setlength{\tabcolsep}{3pt}" if small else ""
+    size = r"\scriptsize\setlength{\tabcolsep}{2pt}" if stacked and still_wide else size
     below = rf"\par\smallskip{{\footnotesize\raggedright {for_latex(note)}\par}}" if note else ""
     if (len(columns[0].entries) + 3 + len(spans(columns))) * len(runs) <= _LINES_ON_A_PAGE:
         # The box centres a table that is still too wide, so that it uses both margins.

@@ -26,6 +26,8 @@ _Set = tuple[str, int]
 
 def symbol(name: str) -> str | None:
     """TeX for a name such as d, alpha, d_x or c1; None for a word."""
+    if name[0] in GREEK.values() and not name[1:2].isalpha():
+        name = mathematics.COMMAND_OF[name[0]] + name[1:]
     match = re.fullmatch(r"([A-Za-z]+?)(?:_?(\d+)|_([a-z]))?", name)
     if not match or (len(match[1]) > 1 and match[1] not in GREEK):
         return None

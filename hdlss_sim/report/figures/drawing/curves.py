@@ -107,7 +107,7 @@ def draw_curves(
             ax.plot(*ends, "_", color=colour, mew=0.5, ms=3)
         elif not curve.exact:
             ax.fill_between(curve.x, low, high, color=colour, alpha=0.2, lw=0)
-        if curve.crossing is not None:
+        if curve.crossing is not None and np.isfinite(curve.crossing[2]):
             height, *places = curve.crossing
             at = np.clip(places, curve.x[0], curve.x[-1])
             ax.plot(at[::2], [height] * 2, "|-", color=colour, lw=1.4, ms=5, mew=0.8, zorder=3.2)
