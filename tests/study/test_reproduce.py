@@ -1,4 +1,4 @@
-"""The shipped experiments, and the command that runs them all."""
+"""The command that runs all the shipped experiments."""
 
 import csv
 import re
@@ -6,13 +6,13 @@ import re
 import pandas as pd
 import pytest
 
-from hdlss_sim.experiment.loading import shipped_experiments
+from hdlss_sim.experiment.loading import load_experiment, shipped_experiments
 from hdlss_sim.store.folder import Folder
 from hdlss_sim.study import reproduce
 from tests.study.test_commands import hdlss  # noqa: F401 - a fixture
 
 SHIPPED = shipped_experiments()
-FEW = ("johnstone_table_logit", "lee_figure_4_1", "lee_theorem_4_3_1_ii")
+FEW = ("lee_figure_4_1", "lee_theorem_4_3_1_ii", "paper_noise_reduction")
 
 
 @pytest.fixture
@@ -30,21 +30,23 @@ def ledger(folder):
 def test_the_ledger_has_every_check_with_its_figure_and_a_share_of_the_level(few, tmp_path):
     status, output = few("-j", 1)
     assert status == 0, output
-    assert "6 of 6 verdicts are as expected (4 consistent, 2 rejected)" in output
+    count = sum(len(load_experiment(name).checks) for name in FEW)
+    assert f"{count} of {count} verdicts are as expected" in output
+    assert "1 statement is false as printed, 1 correction holds" in output
     out = tmp_path / "out"
     rows = ledger(out)
-    assert [row["verdict"] for row in rows if row["check"] == "printed"] == ["rejected"] * 2
-    assert all((out / row["figure"]).is_file() for row in rows)
-    assert (out / "lee_figure_4_1" / "figures" / "envelope.pdf").is_file()
-    assert (out / "lee_theorem_4_3_1_ii" / "figures" / "refutation.pdf").is_file()
-
-    page = (out / "index.html").read_text(encoding="utf-8")
-    assert all(word in page for word in ("Printed", "Simulated", "Exact", "0.725", "0.7123"))
+    assert len(rows) == count and all((out / row["figure"]).is_file() for row in rows)
     for name in FEW:
         table = pd.read_csv(out / name / "checks.csv")
-        assert table.groupby("check").cell_level.sum().to_numpy() == pytest.approx(0.001 / 6)
-    seven = pd.read_csv(out / FEW[0] / "checks.csv").query("check == 'printed'")
-    assert seven.agrees.tolist() == [False] * 7
+        assert table.groupby("check").cell_level.sum().to_numpy() == pytest.approx(0.001 / count)
+
+    page = (out / "index.html").read_text(encoding="utf-8")
+    order = ["Lee&#x27;s dissertation", "OCR", "<h3>Lee, Theorem 4.3.1(ii)", "<img", 'id="holds"']
+    order += ["<h3>Lee and Johnstone", "<h3>Studies from the literature", "Mean (SD)"]
+    places = [page.index(it) for it in order]
+    assert places == sorted(places)
+    report = (out / "lee_theorem_4_3_1_ii" / "report.html").read_text(encoding="utf-8")
+    assert "OCR" in report and 'href="../index.html#lee_theorem_4_3_1_ii"' in report
 
 
 def test_workers_give_the_same_ledger_and_a_second_run_simulates_nothing(few, tmp_path, computed):
@@ -58,11 +60,11 @@ def test_workers_give_the_same_ledger_and_a_second_run_simulates_nothing(few, tm
     assert not computed
 
 
-def test_too_few_replications_leave_false_claims_standing_and_exit_1(hdlss, tmp_path):  # noqa: F811
-    status, output = hdlss("reproduce", "-j", 1, "--no-report", "--set", "replications=2")
+def test_too_few_replications_leave_claims_undecided_and_exit_1(few, tmp_path):
+    status, output = few("-j", 1, "--no-report", "--set", "replications=2")
     assert status == 1
-    assert "lee_several_spikes: printed_diagonal is consistent, EXPECTED rejected" in output
-    assert {row["experiment"] for row in ledger(tmp_path / "results/reproduce")} == set(SHIPPED)
+    assert "lee_theorem_4_3_1_ii: corrected is undecided, EXPECTED consistent" in output
+    assert {row["experiment"] for row in ledger(tmp_path / "out")} == set(FEW)
 
 
 @pytest.mark.parametrize(
