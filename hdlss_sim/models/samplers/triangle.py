@@ -39,11 +39,6 @@ class TriangleSampler(BuiltInSampler):
     def seconds(self) -> float:
         return 2e-9 * self.entries
 
-    @property
-    def cost(self) -> float:
-        each = 3e-9 * self.entries + 8e-11 * self._size**3
-        return self.seconds + max(self.needs.values(), default=1) * each
-
     def draws(self, rng: np.random.Generator, part: slice) -> Iterator[Draw]:
         from hdlss_sim.kernels.draws import fill_bartlett
 
