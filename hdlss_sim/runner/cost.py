@@ -1,16 +1,23 @@
 """The one estimate of cost: a little real work is timed, and cells like it are given its pace."""
 
+import faulthandler
 import math
+import os
 import time
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from hdlss_sim.errors import InputError
 from hdlss_sim.runner import shrinking
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.limits import free_memory
 from hdlss_sim.runner.shrinking import Rung
 from hdlss_sim.runner.task import STEP_GROWTH, Span, compute, draw_seconds, unit_of
+from hdlss_sim.runner.workers import WorkerLostError, processes
 from hdlss_sim.simulation.batch import Piece
 from hdlss_sim.simulation.preparation import Preparer
 from hdlss_sim.store.outline import Work
@@ -18,6 +25,8 @@ from hdlss_sim.store.outline import Work
 SHARE = 0.01  # of a run's expected time goes on timing it,
 MOST_SECONDS = 4.0  # and about this at most
 STEP_SECONDS = 0.03
+DOUBTED_SECONDS = 120
+MOST_DOUBTED = 50
 _FAR = 1000  # the distance between two kinds of work
 
 
@@ -30,13 +39,20 @@ class Timing:
     starts: list[int]
     pieces: list[Piece]
 
-    def applied(self, spans: list[Span]) -> list[Span]:
-        """What is left of the spans, with the costs found."""
+    def applied(self, spans: list[Span], *, whole: bool = False) -> list[Span]:
+        """What is left of the spans, or the `whole` of them, with the costs found."""
         rows = zip(spans, self.costs, self.memories, self.starts, strict=True)
         return [
-            Span(span.work, start, span.stop, cost, memory, start > span.start)
+            Span(
+                span.work,
+                span.start if whole else start,
+                span.stop,
+                cost,
+                memory,
+                start > span.start,
+            )
             for span, cost, memory, start in rows
-            if start < span.stop
+            if whole or start < span.stop
         ]
 
 
@@ -76,6 +92,41 @@ def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: flo
     return timing
 
 
+def confirmed(spans: list[Span], workers: int, preparer: Preparer) -> list[Span]:
+    """With real timings for the spans that seem dear or large, but were not themselves timed.
+
+    Smaller copies can mislead, as when they fall below a phase transition. So the worst span is
+    tried in a process that ends itself after a moment, and then the next, until one is too slow.
+    """
+    spans, room = list(spans), free_memory() / workers
+    doubts = {
+        place: max(span.seconds / workers / DOUBTED_SECONDS, span.memory / room)
+        for place, span in enumerate(spans)
+        if not span.timed
+    }
+    if doubted := sorted((it for it in doubts if doubts[it] > 1), key=doubts.__getitem__):
+        with suppress(WorkerLostError, MemoryError, InputError), processes(1) as pool:
+            for place in doubted[::-1][:MOST_DOUBTED]:
+                work = spans[place].work
+                small = shrinking.smaller_copies(work, preparer)[:1]
+                cost, memory = pool.answer(partial(_briefly, work, small))
+                spans[place] = replace(spans[place], cost=cost, memory=memory, timed=True)
+    return spans
+
+
+def _briefly(work: Work, small: list[Work]) -> tuple[float, float]:
+    """The seconds and bytes of a replication. The process ends unless they are found at once."""
+    with one_blas_thread(), Path(os.devnull).open("w") as nowhere:
+        for copy in small:  # loads the kernels
+            compute(copy, 0, 1)
+        faulthandler.dump_traceback_later(MOST_SECONDS, file=nowhere, exit=True)
+        try:
+            cost, _ = _Probe(0, 0, 2).best(Span.of(work, 0, 2 * unit_of(work)))
+            return cost, shrinking.peak_memory(work)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
 def _allowed(expected: float, least: float) -> float:
     return min(max(SHARE * expected, least), MOST_SECONDS)
 
@@ -98,7 +149,7 @@ class _Probe:
             cost = shrinking.extrapolated(rungs, work) if rungs else span.cost
             if cost * unit_of(work) > MOST_SECONDS / 2 or span.memory > free_memory():
                 return cost, max(span.memory, shrinking.extrapolated_memory(rungs, work)), []
-        cost, pieces = self._best(span)
+        cost, pieces = self.best(span)
         return cost, span.memory, pieces
 
     def _climb(self, copies: list[Work], work: Work) -> list[Rung]:
@@ -112,13 +163,13 @@ class _Probe:
                 allowed = min(_allowed(self.leverage * cost, self.least), MOST_SECONDS / 4)
                 if cost < MOST_SECONDS / 8 or step > allowed:
                     break
-            seconds, (piece, *_) = self._best(Span.of(copy, 0, 2 * unit_of(copy)))
+            seconds, (piece, *_) = self.best(Span.of(copy, 0, 2 * unit_of(copy)))
             if any(batch.failed.all() for batch in piece.batches.values()):
                 continue  # users' code may refuse the smaller sizes
             rungs.append(Rung(copy, seconds))
         return rungs
 
-    def _best(self, span: Span) -> tuple[float, list[Piece]]:
+    def best(self, span: Span) -> tuple[float, list[Piece]]:
         """Early calls may import, compile or tabulate, and small ones have a large overhead.
 
         So calls go on until the cost settles, longer when more rests on it, and the best counts.

@@ -7,7 +7,7 @@ from typing import Any, Self
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner import limits
 from hdlss_sim.runner.blas import one_blas_thread
-from hdlss_sim.runner.cost import Timing, timed
+from hdlss_sim.runner.cost import Timing, confirmed, timed
 from hdlss_sim.runner.dispatch import PROCESS_START_SECONDS, Crew, dispatch
 from hdlss_sim.runner.progress import duration, say, workers_text
 from hdlss_sim.runner.shrinking import too_large
@@ -60,13 +60,14 @@ class Launch:
             pool = self._stack.enter_context(cluster(self._scheduler))
             self._crew = Crew(pool.count(), pool)
         else:
-            self._fit_memory(outline, spans, held)
+            self._fit_memory(outline, [span for span in spans if not too_large(span.work)], held)
             if apart or (looped and self._insisted):
                 packed(looped[:1])
                 count = self._crew.count
                 self._crew = Crew(count, self._stack.enter_context(processes(count)))
         if timing := self._timing(outline, spans, apart):
             spans, self._pieces = timing.applied(spans), timing.pieces
+        spans = confirmed(spans, max(1, self._crew.count), outline.preparer)
         if self._crew.local:
             self._fit_memory(outline, spans, held)
         if self._crew.pool is None:

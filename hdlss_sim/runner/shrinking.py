@@ -69,7 +69,7 @@ def extrapolated_memory(rungs: list[Rung], work: Work) -> float:
     by_rows = {rows_of(rung.work): rung.work for rung in rungs}
     if not work.simulation.looped or len(by_rows) < 2 or rows_of(work) in by_rows:
         return 0.0
-    peaks = {n: _peak(by_rows[n]) for n in sorted(by_rows)[-2:]}
+    peaks = {n: peak_memory(by_rows[n]) for n in sorted(by_rows)[-2:]}
     return peaks[max(peaks)] * (rows_of(work) / max(peaks)) ** min(_power(peaks), 2)
 
 
@@ -92,7 +92,7 @@ def _power(by_rows: dict[int, float]) -> float:
     return min(max(math.log(by_rows[last] / by_rows[before]) / math.log(last / before), 0), 3)
 
 
-def _peak(work: Work) -> float:
+def peak_memory(work: Work) -> float:
     """The most bytes that NumPy and Python hold for one replication."""
     if tracemalloc.is_tracing():
         return 1.0

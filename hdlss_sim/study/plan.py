@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source
 from hdlss_sim.report.text.naming import counted
 from hdlss_sim.runner import limits
-from hdlss_sim.runner.cost import timed
+from hdlss_sim.runner.cost import confirmed, timed
 from hdlss_sim.runner.limits import size
 from hdlss_sim.runner.progress import duration
 from hdlss_sim.runner.shrinking import too_large
@@ -105,7 +105,7 @@ def plan(source: Source, jobs: int = -1, *, settings: Iterable[str] = ()) -> Pla
         limits.require_cell_memory(outline)
         limits.workers_that_fit(outline, [span for span in spans if not too_large(span.work)], 1)
         timing = timed(spans, workers, outline.preparer, TIMING_SECONDS)
-        spans = replace(timing, starts=[0] * len(spans)).applied(spans)
+        spans = confirmed(timing.applied(spans, whole=True), workers, outline.preparer)
         workers = limits.workers_that_fit(outline, spans, workers)
         limits.require_time(outline, spans, workers, limits.MAX_HOURS)
         limits.require_disk(Path.cwd(), disk)

@@ -10,11 +10,11 @@ import pytest
 
 import hdlss_sim
 from hdlss_sim.runner import limits
-from hdlss_sim.runner.cost import timed
+from hdlss_sim.runner.cost import confirmed, timed
 from hdlss_sim.runner.task import Span
 from hdlss_sim.simulation.cell import Simulation
 from hdlss_sim.store.outline import Work
-from hdlss_sim.study.preparation import prepared
+from hdlss_sim.study.preparation import prepared, whole_spans
 from tests.study.support import built_in, own_file, snapshot, store
 
 HEAVY_TAILS = {"model": {"kind": "covariance", "n": 20, "entries": "student_t(5)"}}
@@ -159,6 +159,7 @@ def test_plan_follows_the_real_cost_at_any_size(sizes, monkeypatch):
     monkeypatch.setattr(Simulation, "compute", compute)
     monkeypatch.setattr("hdlss_sim.runner.cost.time", SimpleNamespace(perf_counter=lambda: now[0]))
     monkeypatch.setattr(limits, "free_memory", lambda: 1e12)
+    monkeypatch.setattr("hdlss_sim.runner.cost.MOST_DOUBTED", 0)  # a worker has the real clock
     model = {"kind": "covariance", "spikes": [9, 4], **sizes}
     planned = hdlss_sim.plan(built_in(model=model, sweep={}, sampler="bartlett"), jobs=1)
     assert 1 / 1.5 < planned.seconds / (2e-8 * sizes["n"] ** 3 * 300) < 1.5
@@ -175,3 +176,11 @@ def test_a_method_that_builds_an_n_by_n_matrix_is_refused_for_memory(monkeypatch
     monkeypatch.setattr("hdlss_sim.runner.cost.MOST_SECONDS", 0.05)
     timing = timed([Span.of(large, 0, 10)], 1, work.preparer)
     assert timing.memories[0] > 1e11  # it would take 8e12
+
+
+def test_a_cell_that_only_seems_dear_is_tried_before_it_is_refused():
+    outline = prepared(built_in())
+    spans = [replace(span, cost=1e4, memory=1e15) for span in whole_spans(outline)]
+    for span in confirmed(spans, 1, outline.preparer):
+        assert span.cost < 1
+        assert span.memory < 1e8
