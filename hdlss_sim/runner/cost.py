@@ -26,7 +26,6 @@ SHARE = 0.01  # of a run's expected time goes on timing it,
 MOST_SECONDS = 4.0  # and about this at most
 STEP_SECONDS = 0.03
 DOUBTED_SECONDS = 120
-MOST_DOUBTED = 50
 _FAR = 1000  # the distance between two kinds of work
 
 
@@ -98,20 +97,27 @@ def confirmed(spans: list[Span], workers: int, preparer: Preparer) -> list[Span]
     Smaller copies can mislead, as when they fall below a phase transition. So the worst span is
     tried in a process that ends itself after a moment, and then the next, until one is too slow.
     """
-    spans, room = list(spans), free_memory() / workers
+    spans, room, spent = list(spans), free_memory() / workers, 0.0
     doubts = {
         place: max(span.seconds / workers / DOUBTED_SECONDS, span.memory / room)
         for place, span in enumerate(spans)
-        if not span.timed
+        if not span.timed and not _surely_slow(span.work)
     }
     if doubted := sorted((it for it in doubts if doubts[it] > 1), key=doubts.__getitem__):
         with suppress(WorkerLostError, MemoryError, InputError), processes(1) as pool:
-            for place in doubted[::-1][:MOST_DOUBTED]:
+            while doubted and spent < MOST_SECONDS:
+                place = doubted.pop()
                 work = spans[place].work
                 small = shrinking.smaller_copies(work, preparer)[:1]
                 cost, memory = pool.answer(partial(_briefly, work, small))
                 spans[place] = replace(spans[place], cost=cost, memory=memory, timed=True)
+                spent += 3 * cost * unit_of(work) + STEP_SECONDS
     return spans
+
+
+def _surely_slow(work: Work) -> bool:
+    """The other samplers draw only as much as a replication turns out to need."""
+    return work.simulation.sampler in ("full", "streamed", "bartlett") and draw_seconds(work) > 1
 
 
 def _briefly(work: Work, small: list[Work]) -> tuple[float, float]:

@@ -45,6 +45,7 @@ def test_own_code_is_timed_for_the_limit(tmp_path, monkeypatch):
     source = own_file(tmp_path, 10**6)
     monkeypatch.setenv("CALL_SECONDS", "0.06")
     monkeypatch.setattr("hdlss_sim.runner.cost.MOST_SECONDS", 0.01)
+    monkeypatch.setattr("hdlss_sim.runner.cost.DOUBTED_SECONDS", np.inf)
     with pytest.raises(hdlss_sim.InputError, match="over the limit of 24 hours"):
         store(source, tmp_path / "out")
     assert not (tmp_path / "out").exists()
@@ -85,7 +86,7 @@ def test_code_that_cannot_be_sent_stays_here_or_is_refused(tmp_path, monkeypatch
 
 def test_the_time_limit_can_be_lifted():
     with pytest.raises(hdlss_sim.InputError, match="max-hours"):
-        hdlss_sim.run(built_in(), max_hours=1e-12)
+        hdlss_sim.run(built_in(replications=10**5), max_hours=1e-12)
     assert hdlss_sim.run(built_in(), max_hours=float("inf")).top.shape == (2, 300)
 
 
@@ -159,7 +160,7 @@ def test_plan_follows_the_real_cost_at_any_size(sizes, monkeypatch):
     monkeypatch.setattr(Simulation, "compute", compute)
     monkeypatch.setattr("hdlss_sim.runner.cost.time", SimpleNamespace(perf_counter=lambda: now[0]))
     monkeypatch.setattr(limits, "free_memory", lambda: 1e12)
-    monkeypatch.setattr("hdlss_sim.runner.cost.MOST_DOUBTED", 0)  # a worker has the real clock
+    monkeypatch.setattr("hdlss_sim.runner.cost.DOUBTED_SECONDS", np.inf)  # needs the real clock
     model = {"kind": "covariance", "spikes": [9, 4], **sizes}
     planned = hdlss_sim.plan(built_in(model=model, sweep={}, sampler="bartlett"), jobs=1)
     assert 1 / 1.5 < planned.seconds / (2e-8 * sizes["n"] ** 3 * 300) < 1.5
@@ -173,7 +174,6 @@ def test_a_method_that_builds_an_n_by_n_matrix_is_refused_for_memory(monkeypatch
     work = prepared(built_in(functions={"f": distances}, record={"v": "f()"}))
     large = replace(work.cells[0].cell, model=work.cells[0].cell.model | {"n": 10**6})
     large = Work.of(large, work.preparer.simulation(large), 1)
-    monkeypatch.setattr("hdlss_sim.runner.cost.MOST_SECONDS", 0.05)
     timing = timed([Span.of(large, 0, 10)], 1, work.preparer)
     assert timing.memories[0] > 1e11  # it would take 8e12
 
