@@ -49,7 +49,8 @@ def smaller_copies(work: Work, preparer: Preparer) -> list[Work]:
         if copy is None:
             break
         copies.append(last := copy)
-    return copies[::-1]
+    # A loop in Python may build n x n matrices, which must stay small.
+    return [it for it in copies[::-1] if not (it.simulation.looped and rows_of(it) > 5000)]
 
 
 def extrapolated(rungs: list[Rung], work: Work) -> float:
