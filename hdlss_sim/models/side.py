@@ -60,6 +60,15 @@ class Side:
         """The variance of the first noise column, as an array of one entry."""
         return self.noise.variances(0, 1) if self.noise.count else np.zeros(1)
 
+    @cached_property
+    def well_conditioned(self) -> bool:
+        """Whether the covariance's condition number is below 1e4, so Cholesky loses few digits."""
+        if not isinstance(self.noise, Levels):
+            return False
+        noise = [variance for variance, _ in self.noise.levels]
+        values = np.append(np.linalg.eigvalsh(self.factor @ self.factor.T), noise)
+        return bool(values.min() > 1e-4 * values.max())
+
     def least_variance(self, n: int) -> float:
         """Among the signal columns, and the noise columns that it takes to make n."""
         noise = self.noise.variances(0, min(max(n - self.signals, 0), self.noise.count))
