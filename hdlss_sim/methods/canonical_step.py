@@ -18,7 +18,7 @@ from hdlss_sim.methods.inputs import Array
 from hdlss_sim.methods.span import TIE
 
 
-class Search(NamedTuple):
+class PairSearch(NamedTuple):
     """The fewest points along a grid, the starts of each kind, and the step that ends a climb."""
 
     points: int
@@ -26,16 +26,20 @@ class Search(NamedTuple):
     tolerance: float
 
 
-THOROUGH = Search(5, 4, 1e-11)
+THOROUGH = PairSearch(5, 4, 1e-11)
 # Enough for the height of T, whose error is of the order of the square of the last step.
-HEIGHT_ONLY = Search(3, 1, 1e-4)
+HEIGHT_ONLY = PairSearch(3, 1, 1e-4)
 
 # Takes states (b, m); returns better states, their log T, and their directions u and v.
 Step = Callable[[Array], tuple[Array, Array, Array, Array]]
 
 
 def best_pair(
-    x_singular: Array, y_singular: Array, cosines: Array, alpha: float, search: Search = THOROUGH
+    x_singular: Array,
+    y_singular: Array,
+    cosines: Array,
+    alpha: float,
+    search: PairSearch = THOROUGH,
 ) -> tuple[Array, Array]:
     """Unit maximisers u and v. Uncorrelated blocks get their first principal directions."""
     sx, sy = x_singular / x_singular[0], y_singular / y_singular[0]
@@ -96,7 +100,7 @@ def _most_correlated(sx: Array, sy: Array, cosines: Array) -> tuple[Array, Array
 
 
 def _below_half(
-    sx: Array, sy: Array, cosines: Array, alpha: float, search: Search
+    sx: Array, sy: Array, cosines: Array, alpha: float, search: PairSearch
 ) -> tuple[Array, Array]:
     """The maximum is a ridge CCA pair, each ridge being c times its own score's sum of squares.
 
