@@ -67,7 +67,7 @@ def test_swept_formulas_see_other_swept_names():
 
 def test_cells_with_the_same_model_share_their_stream():
     settings = ["model.d=200", "model.alpha=1", "sweep.x=[1, 2]", "record.top=singular_value(x)"]
-    one, two = prepare(load_experiment(tomllib.loads(TEXT), settings))
+    one, two = prepare(load_experiment(tomllib.loads(TEXT), [*settings, "sampler=bartlett"]))
     assert one.stream_key == two.stream_key
     assert one.record_keys != two.record_keys
 

@@ -72,6 +72,13 @@ def test_the_limit_of_what_is_accepted_is_where_the_value_is_still_right():
     assert 5e4 < max(accepted) < 2e5
 
 
+def test_it_is_refused_at_any_n_too():
+    source = study("1 - cos_pc(1) ** 2", d=[1e10], sampler="band")
+    source["model"]["n"] = 1e9
+    with pytest.raises(InputError, match="sin_pc"):
+        hdlss_sim.run(source)
+
+
 def test_a_bad_cell_inside_the_sweep_is_found():
     source = study("1 - cos_pc(1) ** 2", d=[10, 1e3, 1e6], spike="1e30 if d == 1e3 else 2")
     with pytest.raises(InputError, match="d = 1000"):

@@ -22,6 +22,7 @@ from hdlss_sim.formulas.evaluation import number, parse
 from hdlss_sim.formulas.trees import names_in
 from hdlss_sim.models.draw import Drawn
 from hdlss_sim.models.samplers import Need
+from hdlss_sim.models.samplers.growing.sampler import GrowingDraw
 from hdlss_sim.simulation.batch import Batch
 from hdlss_sim.simulation.cell import Simulation
 from hdlss_sim.simulation.records import Call
@@ -174,6 +175,8 @@ class CellTrial:
         self, shifts: dict[Guarded, Shift], draws: list[Drawn]
     ) -> dict[Guarded, Shift]:
         """A tiny value that is rounding error on harmless data too is one that is truly 0."""
+        if isinstance(draws[0], GrowingDraw):  # on other entries it might grow for hours
+            return shifts
         for it, there in self._shifts([draw.perturbed(_harmless) for draw in draws]).items():
             shift = None if self._is_constant(it) else shifts.get(it)
             if shift and len(there.excess) == len(shift.excess):
