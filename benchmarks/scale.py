@@ -1,4 +1,4 @@
-"""Large results and many cells. Memory is the peak of a whole `hdlss run` process."""
+"""Estimates, large results and many cells. Memory is the peak of a whole `hdlss run` process."""
 
 import subprocess
 import sys
@@ -6,7 +6,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import hdlss_sim
 from benchmarks.measure import Row, duration
 
 EXPERIMENT = """
@@ -53,7 +55,53 @@ def growth(work: str, small: tuple[float, float], large: tuple[float, float]) ->
     yield Row(f"{work}, memory", *sizes, large[1] / small[1], 10, at_most=True)
 
 
+def stored(experiment: dict[str, Any], folder: str) -> float:
+    began = time.perf_counter()
+    hdlss_sim.run(experiment, folder, 1, report=False).close()
+    return time.perf_counter() - began
+
+
+def storage() -> Iterator[Row]:
+    study = {"seed": 1, "replications": 200, "model": {"kind": "covariance"}}
+    with tempfile.TemporaryDirectory() as folder:
+        sizes = list(range(2, 302))
+        sparse = {"sweep": {"n": sizes, "d": sizes, "where": "n == d"}, "record": {"v": "trace()"}}
+        stored(study | sparse, folder)
+        size, values = Path(folder, "replications.nc").stat().st_size, 8 * 200 * len(sizes)
+    shown = f"{size / 1e6:.2f} MB", f"its values: {values / 1e6:.2f} MB"
+    yield Row("the file of a sweep with `n == d`", *shown, size / values, 1.5, at_most=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        records = {f"r{i}": f"eigenvalue(1) + {i}" for i in range(300)}
+        wide = study | {"sweep": {"n": [5], "d": [10, 20, 30]}, "record": records}
+        first, again = stored(wide, folder), stored(wide, folder)
+    shown = duration(again), f"making them: {duration(first)}"
+    yield Row("reusing 300 records", *shown, again / first, 1.2, at_most=True)
+
+
+def estimates() -> Iterator[Row]:
+    """The factor between the time that `plan` gives and that of the run, whichever is larger."""
+    spiked = {"kind": "covariance", "spikes": [9, 4]}
+    for record, model, replications in (
+        ("eigenvalues()", spiked | {"n": 200, "d": 1000}, 500),
+        ("eigenvalues()", spiked | {"n": 2000, "d": 4000}, 2),
+        ("cos_pc(1)", spiked | {"n": 2500, "d": 5000}, 200_000),
+        ("eigenvalue(1)", spiked | {"n": 20, "d": 5e6, "entries": "student_t(5)"}, 2),
+        ("cos_dwd()", {"kind": "two_class", "n": 1500, "d": 50, "shift": 1}, 100),
+    ):
+        study = {"seed": 1, "replications": replications, "model": model, "record": {"v": record}}
+        planned = hdlss_sim.plan(study, 1).seconds
+        began = time.perf_counter()
+        hdlss_sim.run(study, jobs=1)
+        real = time.perf_counter() - began
+        work = f"`plan` of {record} at n {model['n']:,}, d {model['d']:,.0f}"
+        factor = max(planned / real, real / planned)
+        yield Row(work, duration(planned), f"the run: {duration(real)}", factor, 3, at_most=True)
+
+
 def rows() -> Iterator[Row]:
+    yield from estimates()
+    yield from storage()
     command(1, 100)  # compiles the kernels
     many = command(10_000, 100)
     yield Row("10,000 cells of 100 replications", duration(many[0]), "", many[0], 30, "s", True)

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 
-from hdlss_sim.runner.task import Done, Span, unit_of
+from hdlss_sim.runner.task import Done, WorkSpan, unit_of
 from hdlss_sim.simulation.batch import PIECE_VALUES
 
 
@@ -18,19 +18,21 @@ class Backlog:
     the seconds of the spans' own costs, and `pace` turns those into real seconds.
     """
 
-    def __init__(self, spans: Iterable[Span], stopped: set[str]) -> None:
+    def __init__(self, spans: Iterable[WorkSpan], stopped: set[str]) -> None:
         self._waiting, self.stopped = deque(spans), stopped
         self._tickets = itertools.count()
         self._rates: dict[int, float] = {}
         self._lock = threading.Lock()
-        self.out: dict[int, list[Span]] = {}
+        self.out: dict[int, list[WorkSpan]] = {}
         self.expected = self._unassigned = sum(span.seconds for span in self._waiting)
         self.pace = 1.0
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def take(self, workers: int, shortest: float, longest: float) -> tuple[int, list[Span]] | None:
+    def take(
+        self, workers: int, shortest: float, longest: float
+    ) -> tuple[int, list[WorkSpan]] | None:
         """A ticket and its spans. Tasks shrink towards the end, so that workers finish together."""
         with self._lock:
             room = min(longest, max(shortest, self._unassigned * self.pace / (3 * workers)))
@@ -71,7 +73,7 @@ class Backlog:
             self.expected -= expected
             self.pace = real / expected
 
-    def recall(self) -> list[Span]:
+    def recall(self) -> list[WorkSpan]:
         """Take every unsettled task off the books, after their workers were lost."""
         with self._lock:
             spans = [span for task in self.out.values() for span in task]
@@ -79,14 +81,14 @@ class Backlog:
             self.expected -= sum(span.seconds for span in spans)
         return spans
 
-    def put_back(self, spans: list[Span]) -> None:
+    def put_back(self, spans: list[WorkSpan]) -> None:
         with self._lock:
             self._waiting.extendleft(reversed(spans))
             self._unassigned += sum(span.seconds for span in spans)
             self.expected += sum(span.seconds for span in spans)
 
 
-def _stop(span: Span, affordable: float) -> int:
+def _stop(span: WorkSpan, affordable: float) -> int:
     """Where to cut the span: at the end of a block if one is in reach, or else of a unit."""
     stop = span.start + max(1, math.ceil(min(affordable, PIECE_VALUES / span.width)))
     size, unit = span.work.simulation.block_size, unit_of(span.work)

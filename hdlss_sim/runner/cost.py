@@ -16,7 +16,7 @@ from hdlss_sim.runner import shrinking
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.limits import free_memory
 from hdlss_sim.runner.shrinking import Rung
-from hdlss_sim.runner.task import STEP_GROWTH, Span, compute, draw_seconds, unit_of
+from hdlss_sim.runner.task import STEP_GROWTH, WorkSpan, compute, draw_seconds, unit_of
 from hdlss_sim.runner.workers import WorkerLostError, processes
 from hdlss_sim.simulation.batch import Piece
 from hdlss_sim.simulation.preparation import Preparer
@@ -38,11 +38,11 @@ class Timing:
     starts: list[int]
     pieces: list[Piece]
 
-    def applied(self, spans: list[Span], *, whole: bool = False) -> list[Span]:
+    def applied(self, spans: list[WorkSpan], *, whole: bool = False) -> list[WorkSpan]:
         """What is left of the spans, or the `whole` of them, with the costs found."""
         rows = zip(spans, self.costs, self.memories, self.starts, strict=True)
         return [
-            Span(
+            WorkSpan(
                 span.work,
                 span.start if whole else start,
                 span.stop,
@@ -55,7 +55,9 @@ class Timing:
         ]
 
 
-def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: float = 0) -> Timing:
+def timed(
+    spans: list[WorkSpan], workers: int, preparer: Preparer | None, least: float = 0
+) -> Timing:
     """Time the cheapest span, and then those that weigh most and are least like any timed so far.
 
     This goes on for a small share of the time that the `workers` will need, or `least` seconds.
@@ -91,7 +93,7 @@ def timed(spans: list[Span], workers: int, preparer: Preparer | None, least: flo
     return timing
 
 
-def confirmed(spans: list[Span], workers: int, preparer: Preparer) -> list[Span]:
+def confirmed(spans: list[WorkSpan], workers: int, preparer: Preparer) -> list[WorkSpan]:
     """With real timings for the spans that seem dear or large, but were not themselves timed.
 
     Smaller copies can mislead, as when they fall below a phase transition. So the worst span is
@@ -127,7 +129,7 @@ def _briefly(work: Work, small: list[Work]) -> tuple[float, float]:
             compute(copy, 0, 1)
         faulthandler.dump_traceback_later(MOST_SECONDS, file=nowhere, exit=True)
         try:
-            cost, _ = _Probe(0, 0, 2).best(Span.of(work, 0, 2 * unit_of(work)))
+            cost, _ = _Probe(0, 0, 2).best(WorkSpan.of(work, 0, 2 * unit_of(work)))
             return cost, shrinking.peak_memory(work)
         finally:
             faulthandler.cancel_dump_traceback_later()
@@ -147,7 +149,9 @@ class _Probe:
     spent: float = 0.0
     calls: int = 0
 
-    def measure(self, span: Span, preparer: Preparer | None) -> tuple[float, float, list[Piece]]:
+    def measure(
+        self, span: WorkSpan, preparer: Preparer | None
+    ) -> tuple[float, float, list[Piece]]:
         """The seconds for a replication, the bytes for a worker, and any pieces computed."""
         work = span.work
         if preparer is not None and shrinking.too_large(work):
@@ -169,13 +173,13 @@ class _Probe:
                 allowed = min(_allowed(self.leverage * cost, self.least), MOST_SECONDS / 4)
                 if cost < MOST_SECONDS / 8 or step > allowed:
                     break
-            seconds, (piece, *_) = self.best(Span.of(copy, 0, 2 * unit_of(copy)))
+            seconds, (piece, *_) = self.best(WorkSpan.of(copy, 0, 2 * unit_of(copy)))
             if any(batch.failed.all() for batch in piece.batches.values()):
                 continue  # users' code may refuse the smaller sizes
             rungs.append(Rung(copy, seconds))
         return rungs
 
-    def best(self, span: Span) -> tuple[float, list[Piece]]:
+    def best(self, span: WorkSpan) -> tuple[float, list[Piece]]:
         """Early calls may import, compile or tabulate, and small ones have a large overhead.
 
         So calls go on until the cost settles, longer when more rests on it, and the best counts.
@@ -202,7 +206,7 @@ class _Probe:
             position = piece.stop if piece.stop < span.stop else span.start
 
 
-def _places(spans: list[Span]) -> np.ndarray:
+def _places(spans: list[WorkSpan]) -> np.ndarray:
     """Points that lie close together for spans that are likely to have the same pace."""
     kinds: dict[tuple[str, ...], int] = {}
     rows = [

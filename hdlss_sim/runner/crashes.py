@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from hdlss_sim.runner.progress import say
-from hdlss_sim.runner.task import Span, Store, perform
+from hdlss_sim.runner.task import Store, WorkSpan, perform
 from hdlss_sim.runner.watcher import Whereabouts, whereabouts_in
 from hdlss_sim.runner.workers import Pool, WorkerLostError
 from hdlss_sim.simulation import whereabouts
@@ -32,7 +32,7 @@ class Crashes:
         self._pool, self._store = pool, store
         self._crashes = self._unexplained = 0
 
-    def sifted(self, spans: list[Span], error: WorkerLostError) -> list[Span]:
+    def sifted(self, spans: list[WorkSpan], error: WorkerLostError) -> list[WorkSpan]:
         """Deal with the suspects among the lost spans, and return the rest."""
         suspects = []
         for found in self._places():
@@ -62,7 +62,7 @@ class Crashes:
             path.unlink()
         return found
 
-    def _try_alone(self, span: Span) -> None:
+    def _try_alone(self, span: WorkSpan) -> None:
         """Narrow a crash down to one record in one replication, so that the others keep theirs."""
         work, count = span.work, span.stop - span.start
         if count == 1 and len(work.keys) > 1:
@@ -113,7 +113,7 @@ def leaving_a_trace(directory: Path) -> Iterator[None]:
         yield
 
 
-def last_seen(directory: Path, spans: list[Span]) -> Whereabouts | None:
+def last_seen(directory: Path, spans: list[WorkSpan]) -> Whereabouts | None:
     """Where an earlier run died, if that is among the spans."""
     for path in (directory / CHECKPOINTS).glob("hdlss-*.place"):
         with suppress(OSError):
@@ -132,7 +132,7 @@ def forget_traces(directory: Path) -> None:
     _remove_if_empty(directory / CHECKPOINTS)
 
 
-def _includes(span: Span, found: Whereabouts) -> bool:
+def _includes(span: WorkSpan, found: Whereabouts) -> bool:
     numbers = map(whereabouts.number_of, span.work.keys.values())
     return span.start <= found.start < span.stop and found.key in numbers
 

@@ -9,7 +9,7 @@ from functools import partial
 from hdlss_sim.runner.backlog import Backlog
 from hdlss_sim.runner.crashes import Crashes
 from hdlss_sim.runner.progress import Progress, say
-from hdlss_sim.runner.task import Done, Span, Store, perform
+from hdlss_sim.runner.task import Done, Store, WorkSpan, perform
 from hdlss_sim.runner.workers import Pool, WorkerLostError, processes, threads
 
 # Less work than this is done sooner than workers can be started.
@@ -30,7 +30,7 @@ class Crew:
         return self.pool is None or self.pool.places is not None
 
 
-def dispatch(spans: list[Span], crew: Crew, store: Store, stopped: set[str]) -> None:
+def dispatch(spans: list[WorkSpan], crew: Crew, store: Store, stopped: set[str]) -> None:
     """Simulate the spans, but for those whose keys enter `stopped`, and `store` the pieces."""
     backlog = Backlog(spans, stopped)
     with closing(Progress(backlog.expected)) as progress:
@@ -94,5 +94,5 @@ class _Dispatcher:
         self.report(self.backlog.expected)
 
 
-def _performed(ticket: int, spans: list[Span], allowance: float) -> tuple[int, Done]:
+def _performed(ticket: int, spans: list[WorkSpan], allowance: float) -> tuple[int, Done]:
     return ticket, perform(spans, allowance)

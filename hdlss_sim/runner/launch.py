@@ -11,7 +11,7 @@ from hdlss_sim.runner.cost import Timing, confirmed, timed
 from hdlss_sim.runner.dispatch import PROCESS_START_SECONDS, Crew, dispatch
 from hdlss_sim.runner.progress import duration, say, workers_text
 from hdlss_sim.runner.shrinking import too_large
-from hdlss_sim.runner.task import Span, Store
+from hdlss_sim.runner.task import Store, WorkSpan
 from hdlss_sim.runner.workers import WorkerLostError, packed, processes
 from hdlss_sim.simulation.batch import Piece
 from hdlss_sim.simulation.rounding.guard import refuse_rounding
@@ -30,7 +30,7 @@ class Launch:
         self._scheduler, self._max_hours = scheduler, max_hours
         self._stack = ExitStack()
         self._pieces: list[Piece] = []
-        self._spans: list[Span] = []
+        self._spans: list[WorkSpan] = []
 
     def __enter__(self) -> Self:
         self._stack.enter_context(one_blas_thread())
@@ -40,7 +40,7 @@ class Launch:
         self._stack.__exit__(*error)
 
     def check(
-        self, outline: Outline, spans: list[Span], *, held: float = 0, apart: bool = False
+        self, outline: Outline, spans: list[WorkSpan], *, held: float = 0, apart: bool = False
     ) -> None:
         """Refuse work that takes too long, or more memory than `held` bytes of results leave.
 
@@ -51,7 +51,7 @@ class Launch:
         # Last, since it draws a few replications of every kind of cell.
         refuse_rounding(outline.experiment, [work.simulation for work in outline.cells])
 
-    def _fit(self, outline: Outline, spans: list[Span], held: float, apart: bool) -> None:
+    def _fit(self, outline: Outline, spans: list[WorkSpan], held: float, apart: bool) -> None:
         looped = [span for span in spans if span.work.simulation.looped]
         if self._scheduler is not None:
             from hdlss_sim.runner.cluster import cluster
@@ -83,7 +83,7 @@ class Launch:
             say(f"Expect about {duration(seconds)} on {workers_text(count)}.")
         dispatch(self._spans, self._crew, store, stopped)
 
-    def _timing(self, outline: Outline, spans: list[Span], apart: bool) -> Timing | None:
+    def _timing(self, outline: Outline, spans: list[WorkSpan], apart: bool) -> Timing | None:
         """None if it crashed. Worker processes do the timing where they are sure to be used."""
         crew, large = self._crew, any(too_large(span.work) for span in spans)
         if crew.pool is not None and crew.local and not large:
@@ -93,13 +93,13 @@ class Launch:
             return timed(spans, max(1, crew.count), outline.preparer)
         return None
 
-    def _fit_memory(self, outline: Outline, spans: list[Span], held: float) -> None:
+    def _fit_memory(self, outline: Outline, spans: list[WorkSpan], held: float) -> None:
         crew = self._crew
         if (count := limits.workers_that_fit(outline, spans, crew.count, held)) < crew.count:
             say(f"Memory holds only {workers_text(count)}, not {crew.count}.")
             self._crew = Crew(count, crew.pool and self._stack.enter_context(processes(count)))
 
-    def _stay_here_unless_sendable(self, spans: list[Span]) -> None:
+    def _stay_here_unless_sendable(self, spans: list[WorkSpan]) -> None:
         looped = [span for span in spans if span.work.simulation.looped]
         if self._crew.count > 1 and sum(span.seconds for span in looped) >= PROCESS_START_SECONDS:
             try:

@@ -11,7 +11,7 @@ from joblib import cpu_count
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner.progress import duration, workers_text
-from hdlss_sim.runner.task import Span
+from hdlss_sim.runner.task import WorkSpan
 from hdlss_sim.store.outline import Outline
 
 MAX_HOURS = 24.0
@@ -56,7 +56,7 @@ def worker_count(jobs: int) -> int:
     return cpu_count() if jobs == -1 else int(jobs)
 
 
-def block_bytes(spans: list[Span]) -> float:
+def block_bytes(spans: list[WorkSpan]) -> float:
     return max((span.memory for span in spans), default=0)
 
 
@@ -79,7 +79,7 @@ def require_cell_memory(outline: Outline) -> None:
     require_memory(outline, cell_bytes(outline), "summarising one cell", "use fewer replications")
 
 
-def workers_that_fit(outline: Outline, spans: list[Span], workers: int, held: float = 0) -> int:
+def workers_that_fit(outline: Outline, spans: list[WorkSpan], workers: int, held: float = 0) -> int:
     """As many of the workers as memory holds beside `held` bytes. Refuses when it holds none."""
     if not spans:
         return workers
@@ -90,7 +90,7 @@ def workers_that_fit(outline: Outline, spans: list[Span], workers: int, held: fl
     return max(1, min(workers, int((free - held) // (largest.memory + process))))
 
 
-def disk_bytes(outline: Outline, spans: list[Span], *, assembled: bool = True) -> float:
+def disk_bytes(outline: Outline, spans: list[WorkSpan], *, assembled: bool = True) -> float:
     """At the peak, when the checkpoints and the new result lie side by side."""
     checkpoints = sum(8.0 * (span.stop - span.start) * span.width for span in spans)
     replication_coordinate = 4 * outline.experiment.replications
@@ -108,12 +108,12 @@ def require_disk(directory: Path, needed: float) -> None:
         )
 
 
-def expected_seconds(spans: list[Span], workers: int) -> float:
+def expected_seconds(spans: list[WorkSpan], workers: int) -> float:
     longest_replication = max((span.cost for span in spans), default=0)
     return max(sum(span.seconds for span in spans) / workers, longest_replication)
 
 
-def require_time(outline: Outline, spans: list[Span], workers: int, max_hours: float) -> None:
+def require_time(outline: Outline, spans: list[WorkSpan], workers: int, max_hours: float) -> None:
     if (seconds := expected_seconds(spans, workers)) > 3600 * max_hours:
         dearest = max(spans, key=lambda span: span.seconds)
         raise InputError(
@@ -124,11 +124,11 @@ def require_time(outline: Outline, spans: list[Span], workers: int, max_hours: f
         )
 
 
-def _described(span: Span) -> str:
+def _described(span: WorkSpan) -> str:
     return f"at {span.work.cell.label} ({span.work.simulation.sampler} sampler)"
 
 
-def _mend(outline: Outline, span: Span) -> str:
+def _mend(outline: Outline, span: WorkSpan) -> str:
     if outline.experiment.sampler != "auto":
         return 'use sampler = "auto", or smaller sizes'
     if span.work.simulation.sampler == "full" and outline.experiment.functions:

@@ -24,7 +24,7 @@ Store = Callable[[list[Piece]], None]
 
 
 @dataclass(frozen=True)
-class Span:
+class WorkSpan:
     """Replications `start` to `stop` of some records of one cell.
 
     `cost` is the seconds for each, and `timed` says that it was measured on this very work.
@@ -39,7 +39,7 @@ class Span:
     timed: bool = False
 
     @classmethod
-    def of(cls, work: Work, start: int, stop: int) -> "Span":
+    def of(cls, work: Work, start: int, stop: int) -> "WorkSpan":
         """With the cost of the draws alone, which only serves to compare cells."""
         size = work.simulation.drawer.batch_size
         drawn = (-(-stop // size) - start // size) * size
@@ -87,7 +87,7 @@ def compute(work: Work, start: int, stop: int) -> Piece:
     return Piece(start, start + count, {key: batches[record] for record, key in work.keys.items()})
 
 
-def simulate(span: Span, deadline: float = math.inf) -> tuple[Piece, float]:
+def simulate(span: WorkSpan, deadline: float = math.inf) -> tuple[Piece, float]:
     """Work through the span, or until `time.perf_counter()` passes the deadline.
 
     Returns the piece that was computed, and the seconds that a replication took.
@@ -113,7 +113,7 @@ def simulate(span: Span, deadline: float = math.inf) -> tuple[Piece, float]:
     return Piece(span.start, position, batches), min(rate, max(now - began, 1e-9) / count)
 
 
-def perform(spans: list[Span], allowance: float) -> Done:
+def perform(spans: list[WorkSpan], allowance: float) -> Done:
     """The spans in order. Those not reached in `allowance` seconds are left out."""
     deadline = time.perf_counter() + allowance
     done, size = [], 0

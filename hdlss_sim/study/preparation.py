@@ -6,7 +6,7 @@ from contextlib import closing
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source, load_experiment
 from hdlss_sim.runner.progress import Progress, if_slow
-from hdlss_sim.runner.task import Span
+from hdlss_sim.runner.task import WorkSpan
 from hdlss_sim.store.outline import Outline
 
 
@@ -30,5 +30,5 @@ def prepared(source: Source, settings: Iterable[str] = ()) -> Outline:
     return outline
 
 
-def whole_spans(outline: Outline) -> list[Span]:
-    return [Span.of(work, 0, outline.experiment.replications) for work in outline.distinct()]
+def whole_spans(outline: Outline) -> list[WorkSpan]:
+    return [WorkSpan.of(work, 0, outline.experiment.replications) for work in outline.distinct()]

@@ -153,7 +153,7 @@ def parse_cell(texts: list[str]) -> dict[str, str]:
 def _work(stored: StoredResult, cell: Cell, experiment: Experiment) -> Work:
     """The cell that makes the same draws, and has the most keys in common."""
     keys = {key for key, record in stored.records.items() if record.index == cell.index}
-    sampler = str(stored.data.variables["sampler"][cell.index].item())
+    sampler = str(stored.data.variables["sampler"].to_numpy()[cell.index])
     cells = experiment.design.cells
     works = drawn_by(sampler, experiment, [it for it in cells if it.swept == cell.swept] or cells)
     if alike := [work for work in works if work.draws == stored.draws[cell.index]]:

@@ -14,7 +14,7 @@ from hdlss_sim.runner import limits
 from hdlss_sim.runner.crashes import forget_traces, last_seen, leaving_a_trace
 from hdlss_sim.runner.launch import Launch
 from hdlss_sim.runner.progress import say
-from hdlss_sim.runner.task import Span, unit_of
+from hdlss_sim.runner.task import WorkSpan, unit_of
 from hdlss_sim.simulation.own_code.identity import keeps_identity
 from hdlss_sim.simulation.undefined import notes
 from hdlss_sim.store.assembly import Result
@@ -174,7 +174,7 @@ def _begun(
     with launch, leaving_a_trace(folder.path):
         with netcdf_lock:
             result = Result(folder, outline, share, SpotCheck(outline))
-        spans = [Span.of(*gap) for gap in result.missing()]
+        spans = [WorkSpan.of(*gap) for gap in result.missing()]
         if spans or not (shard or result.is_current()):
             limits.require_disk(folder.path, limits.disk_bytes(outline, spans, assembled=not shard))
         for notice in filter(None, (*result.notices, result.reuse())):

@@ -11,7 +11,7 @@ import pytest
 import hdlss_sim
 from hdlss_sim.runner import limits
 from hdlss_sim.runner.cost import confirmed, timed
-from hdlss_sim.runner.task import Span
+from hdlss_sim.runner.task import WorkSpan
 from hdlss_sim.simulation.cell import Simulation
 from hdlss_sim.store.outline import Work
 from hdlss_sim.study.preparation import prepared, whole_spans
@@ -174,7 +174,7 @@ def test_a_method_that_builds_an_n_by_n_matrix_is_refused_for_memory(monkeypatch
     work = prepared(built_in(functions={"f": distances}, record={"v": "f()"}))
     large = replace(work.cells[0].cell, model=work.cells[0].cell.model | {"n": 10**6})
     large = Work.of(large, work.preparer.simulation(large), 1)
-    timing = timed([Span.of(large, 0, 10)], 1, work.preparer)
+    timing = timed([WorkSpan.of(large, 0, 10)], 1, work.preparer)
     assert timing.memories[0] > 1e11  # it would take 8e12
 
 
