@@ -255,3 +255,14 @@ def test_a_constant_that_is_undefined_in_one_cell_leaves_a_gap(data, sweep):
     study = Study(data, hdlss_sim.load_experiment(sweep | {"checks": {"c": check}}))
     found = content_of(study, report_schema.Figure(kind="curve", check="c")).numbers
     np.testing.assert_allclose(found["estimate"], [np.nan, 1 / 90, 1 / 990, 1 / 9990])
+
+
+def test_the_scree_threshold_follows_the_noise_variance_and_is_for_real_data():
+    def threshold(**keys):
+        model = {"kind": "covariance", "n": 10, "d": 20} | keys
+        study = {"seed": 1, "replications": 3, "model": model, "record": {"all": "eigenvalues()"}}
+        numbers = content(hdlss_sim.run(study, jobs=1), kind="scree", value="all").numbers
+        return numbers["threshold"][0]
+
+    assert threshold(spectrum=3) == pytest.approx(3 * threshold())
+    assert np.isnan(threshold(field="complex"))

@@ -95,3 +95,8 @@ def test_a_table_gives_the_size_that_reaches_a_power(variances):
         variances, kind="power", value=test, reach=0.8, x="n", where="scale == 1.5"
     )
     assert f"reached at {found.rounded}" in [it.get_text() for it in figure.legends[0].get_texts()]
+
+
+def test_the_critical_value_leaves_exactly_the_level_of_the_null_above_it():
+    null = np.arange(100.0)  # five values lie above 94
+    assert size_adjusted_power(null + 0.5, null, 0.05).value == 0.06
