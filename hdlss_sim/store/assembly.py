@@ -170,7 +170,14 @@ class Result:
         ]
 
     def _admit_journal(self, journal: Journal) -> None:
-        if journal.damaged and not journal.live and journal.path.parent.parent == self.folder.path:
+        here = journal.path.parent.parent == self.folder.path
+        keys = (key for entry in journal.entries for key in entry.keys)
+        if here and journal.entries and self._positions.keys().isdisjoint(keys):
+            self.notices.append(
+                f"{journal.path}: this checkpoint was made with another seed, model, record or "
+                "code, and is not used."
+            )
+        elif here and journal.damaged and not journal.live:
             self.notices.append(
                 f"{journal.path}: part of this checkpoint is damaged or cut short, and is not used."
             )

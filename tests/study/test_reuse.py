@@ -158,3 +158,10 @@ def test_a_result_holds_no_path_and_moves_with_its_project(tmp_path):
     assert "secret-name" not in str(data.attrs)
     moved = shutil.move(project, tmp_path / "moved") / "results" / "own"
     assert hdlss_sim.replay(moved, 3, {"d": 5}).drawn["x"][0, 0] == data.entry.sel(d=5)[3]
+
+
+def test_a_shard_of_another_experiment_is_named_and_kept(tmp_path, capsys):
+    run_shard(built_in(seed=1), tmp_path, Shard(), Options(jobs=1))
+    store(built_in(), tmp_path)
+    assert "made with another seed" in capsys.readouterr().err
+    assert len(read_journals(tmp_path / "previous" / "001")) == 1
