@@ -163,11 +163,9 @@ class Result:
         first = stored.read(known, 0, min(PROBATION, stored.replications)).batches.values()
         if all(np.isnan(array).all() for batch in first for array in batch.values.values()):
             return []
-        # Messages are stored as counts, so a record that has any is used whole or not at all.
+        # Messages are stored as counts, which cannot be cut down to fewer replications.
         fits = stored.replications <= self.outline.experiment.replications
-        return [
-            k for k in keys if not stored.records[k].notes or (fits and k not in self._inventory)
-        ]
+        return [key for key in keys if fits or not stored.records[key].notes]
 
     def _admit_journal(self, journal: Journal) -> None:
         here = journal.path.parent.parent == self.folder.path

@@ -36,9 +36,6 @@ class Inventory:
         # In order: where the first run of replications starts, where it stops, and so on.
         self._edges: defaultdict[str, list[int]] = defaultdict(list)
 
-    def __contains__(self, key: str) -> bool:
-        return bool(self._edges[key])
-
     def add(self, part: Part) -> None:
         self.parts.append(part)
         for edges in (self._edges[key] for key in part.keys):

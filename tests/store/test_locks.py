@@ -86,3 +86,11 @@ def test_a_folder_whose_name_is_not_utf_8_is_refused_before_any_work(tmp_path):
     with pytest.raises(hdlss_sim.InputError, match=r"caf\\xe9.*UTF-8"):
         store(built_in(), tmp_path / os.fsdecode(b"caf\xe9"))
     assert not [*tmp_path.iterdir()]
+
+
+@pytest.mark.parametrize(("days", "used"), [(6, None), (8, False)])
+def test_a_file_of_another_machine_may_be_in_use_for_a_week(days, used, tmp_path):
+    path = tmp_path / f"hdlss-00000000-{2**22 + 1}-a.journal"  # no process here has that number
+    path.touch()
+    os.utime(path, (time.time() - days * 86400,) * 2)
+    assert locks.in_use(path) is used

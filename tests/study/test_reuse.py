@@ -1,5 +1,6 @@
 """Values are reused wherever in the folder they lie, by cell and by record, and kept once."""
 
+import random
 import shutil
 from contextlib import closing
 
@@ -165,3 +166,34 @@ def test_a_shard_of_another_experiment_is_named_and_kept(tmp_path, capsys):
     store(built_in(), tmp_path)
     assert "made with another seed" in capsys.readouterr().err
     assert len(read_journals(tmp_path / "previous" / "001")) == 1
+
+
+def random_edits(seed, steps):
+    rng = random.Random(seed)
+    formulas = [*RECORDS.values(), "factor * trace()", "log(-trace())", "eigenvalue(5)"]
+    for _ in range(steps):
+        chosen = rng.sample(formulas, rng.randint(1, 3))
+        sweep = {"d": [*rng.sample([3, 4, 9], rng.randint(0, 2)), 40], "factor": [1, 2]}
+        if not any("factor" in formula for formula in chosen):
+            del sweep["factor"]
+        record = dict(zip(rng.sample("abc", 3), chosen, strict=False))
+        yield STUDY | {"record": record, "sweep": sweep, "replications": rng.choice([7, 100, 160])}
+
+
+def assert_edits_lose_nothing(seed, steps, folder):
+    seen = set()
+    for step, experiment in enumerate(random_edits(seed, steps)):
+        if step % 3 == 1:
+            run_shard(experiment, folder, Shard(1, 2), Options(jobs=1))
+        data = store(experiment, folder)
+        assert data.identical(hdlss_sim.run(experiment))
+        seen |= values_in(data)
+        assert seen <= set().union(*(values_in(hdlss_sim.load(p)) for p in folder.rglob("*.nc")))
+
+
+def values_in(data):
+    return {x for array in data.data_vars.values() for x in array.to_numpy().flat if x == x}
+
+
+def test_any_series_of_edits_gives_fresh_values_and_loses_no_old_one(tmp_path):
+    assert_edits_lose_nothing(0, 8, tmp_path)
