@@ -6,6 +6,7 @@ from importlib import import_module
 
 TOPICS = (
     "simulation",
+    "any_n",
     "breadth",
     "models",
     "commands",
