@@ -43,7 +43,8 @@ def band_eigenpair(
     each is a factor B, and the matrix is B B'. The search moves from `guess` by the factor `step`.
     """
     (count, _, diagonals), dtype = bands.shape, bands.dtype
-    out = Eigenpair(*np.full((2, count), np.nan), np.empty((count, size * vectors), dtype))
+    values, ends = np.full((2, count), np.nan)
+    out = Eigenpair(values, ends, np.empty((count, size * vectors), dtype))
     matrix = (size, diagonals), dtype
     g, f, x, sums, work = scratch(matrix, matrix, ((size,), dtype), ((2,), dtype), ((12,), float))
     loaded = (f if gram else g).reshape(size * diagonals, -1)

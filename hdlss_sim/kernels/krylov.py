@@ -11,7 +11,13 @@ from functools import partial
 
 import numpy as np
 
-from hdlss_sim.kernels.compiler import kernel, spliced
+from hdlss_sim.kernels.compiler import inlined, kernel, spliced
+
+
+@inlined
+def _padded(length: int) -> int:
+    """Loops run on over zeros to a whole number of vectors, since odd ends cost more."""
+    return (length + 7) & ~7
 
 
 @spliced
@@ -26,11 +32,26 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int, length: int) -> complex:
 def _project(
     q: np.ndarray, lengths: np.ndarray, start: int, stop: int, v: np.ndarray, j: int
 ) -> None:
-    """Take from v[j] its components along q[start:stop]."""
-    for i in range(start, stop):
-        along = _dot(q, i, v, j, lengths[i])
-        for t in range(lengths[i]):
-            v[j, t] -= along * q[i, t]
+    """Take from v[j] its components along q[start:stop], four at a time.
+
+    Each q is 0 beyond its length, and the last row of q is all 0.
+    """
+    for a in range(start, stop, 4):
+        zero = len(q) - 1
+        b, c, d = (
+            a + 1 if a + 1 < stop else zero,
+            a + 2 if a + 2 < stop else zero,
+            a + 3 if a + 3 < stop else zero,
+        )
+        length = lengths[min(a + 3, stop - 1)]
+        on_a = on_b = on_c = on_d = q[zero, 0]
+        for t in range(length):
+            on_a += q[a, t].conjugate() * v[j, t]
+            on_b += q[b, t].conjugate() * v[j, t]
+            on_c += q[c, t].conjugate() * v[j, t]
+            on_d += q[d, t].conjugate() * v[j, t]
+        for t in range(length):
+            v[j, t] -= on_a * q[a, t] + on_b * q[b, t] + on_c * q[c, t] + on_d * q[d, t]
 
 
 @spliced
@@ -38,13 +59,14 @@ def _extend(
     q: np.ndarray, lengths: np.ndarray, start: int, stop: int, w: np.ndarray, c: int
 ) -> float:
     """Set q[stop] to the direction of w[0] off q[start:stop], and return its distance from them."""
-    lengths[stop], distance = c, 1.0
-    for t in range(c):
+    span, distance = _padded(c), 1.0
+    lengths[stop] = span
+    for t in range(span):
         q[stop, t] = w[0, t]
-    before = _dot(q, stop, q, stop, c).real
+    before = _dot(q, stop, q, stop, span).real
     for _ in range(8):
         _project(q, lengths, start, stop, q, stop)
-        after = _dot(q, stop, q, stop, c).real
+        after = _dot(q, stop, q, stop, span).real
         if after == 0:  # any direction will serve
             for t in range(c):
                 q[stop, t] = math.sin(1 + t * (t + stop))
@@ -52,7 +74,7 @@ def _extend(
             continue
         norm = math.sqrt(after)
         distance *= norm
-        for t in range(c):
+        for t in range(span):
             q[stop, t] *= 1 / norm
         if after > before / 2:
             break
@@ -111,11 +133,11 @@ def bidiagonalise(
     these arrays have no width.
     """
     size, sides, first = bands.shape[1], len(signals), latents.shape[2]
-    most = plan[-1, 2] if len(plan) else first
+    most = _padded(1 + (plan[-1, 2] if len(plan) else first))
     room, steps, tracked = len(factor) + len(plan), size // 2 + 1, bases.shape[2] > 0
-    q, lengths = np.empty((2 * steps, most), entries.dtype), np.empty(2 * steps, np.int64)
-    p, w = np.empty((2 * room, most + 1), entries.dtype), np.empty((1, most), entries.dtype)
-    axes = np.empty((2 * room, bases.shape[2]), entries.dtype)
+    q, lengths = np.zeros((2 * steps + 1, most), entries.dtype), np.empty(2 * steps, np.int64)
+    p, w = np.empty((2 * room, most), entries.dtype), np.empty((1, most), entries.dtype)
+    axes = np.empty((2 * room, _padded(bases.shape[2])), entries.dtype)
     known, pending, columns = np.empty(2, np.int64), np.empty(2, np.int64), np.empty(2, np.int64)
     for r in range(len(bands)):
         c, column, at = first, 0, 0
@@ -155,11 +177,11 @@ def bidiagonalise(
             if pending[side] == side * room:
                 break
             width = columns[side] * tracked
-            link = _gather(p, side * room, pending[side], w, c, axes, width)
+            link = _gather(p, side * room, pending[side], w, _padded(c), axes, _padded(width))
             bands[r, step, 1] = link if step else 0.0
             pending[side] -= 1
             j = pending[side]
-            for t in range(c):
+            for t in range(_padded(c)):
                 w[0, t] = p[j, t]
             for t in range(width):
                 bases[r, step, t] = axes[j, t]

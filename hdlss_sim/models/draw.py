@@ -148,9 +148,14 @@ class Draw(Drawn):
     @lazy
     def canonical(self) -> Roots:
         population, (x, y) = self.layout.population, self.centred
-        white = bool(population and population.canonical and population.rows.scale is None)
-        white = white and not (population and may_repeat(population.rows))
-        return Roots(x, y, white and self.layout.degrees >= plenty(max(x.shape[2], y.shape[2])))
+        if (
+            not (population and population.y)
+            or population.rows.scale
+            or may_repeat(population.rows)
+        ):
+            return Roots(x, y, well_conditioned=False)
+        tall = self.layout.degrees >= plenty(max(x.shape[2], y.shape[2]))
+        return Roots(x, y, tall and all(side.well_conditioned for side in population.sides))
 
     def only(self, index: int) -> "Draw":
         return replace(self.perturbed(lambda side: side[index : index + 1]), count=1)

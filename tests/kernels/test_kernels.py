@@ -6,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from hdlss_sim.kernels.banded import band_eigenpair
 from hdlss_sim.kernels.bidiagonal import bidiagonal_singular_values
 from hdlss_sim.kernels.draws import fill_chi_square, fill_normal, fill_student
 from hdlss_sim.kernels.leading import leading_triple, top_of_bidiagonal
 from hdlss_sim.kernels.streams import add_sign_gram
+from hdlss_sim.models.samplers.growing.streams import NORMAL, Streams
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 seeds = st.integers(0, 2**32)
@@ -99,3 +101,30 @@ def test_sign_gram():
     gram = np.zeros((3, 5, 5))
     add_sign_gram(words, 9 * 64, gram)
     np.testing.assert_array_equal(gram, signs @ signs.mT)
+
+
+@quick
+@given(seeds, st.integers(1, 40), st.integers(1, 4), st.sampled_from([1, 1e-9, 1e30]))
+def test_any_eigenpair_of_a_band_from_a_poor_guess(seed, size, width, scale):
+    rng = np.random.default_rng(seed)
+    bands, k = rng.standard_normal((35, size, width + 1)) * scale, int(rng.integers(size)) + 1
+    factors = np.zeros((35, size, size + width))
+    for o in range(width + 1):
+        factors[:, range(size), np.arange(size) + width - o] = bands[:, :, o]
+    gram = factors @ factors.mT
+    truth = np.linalg.eigvalsh(gram)[:, ::-1]
+    values, ends, vectors = band_eigenpair(bands, size, k, 1.0, 2.0, gram=True, vectors=True)
+    residuals = np.einsum("rij,rj->ri", gram, vectors) - values[:, None] * vectors
+    assert (np.abs(values - truth[:, k - 1]) < 1e-10 * truth[:, 0]).all()
+    assert (np.linalg.norm(residuals, axis=1) < 1e-9 * truth[:, 0]).all()
+    np.testing.assert_allclose(ends, np.linalg.norm(vectors[:, -width - 1 :], axis=1), atol=1e-7)
+
+
+def test_a_stream_is_numpys_and_a_longer_table_starts_alike():
+    streams = Streams.of(np.random.default_rng(8), slice(2, 5), is_complex=False)
+    table = np.array([NORMAL, NORMAL, 0, 7, NORMAL, 1e12])
+    drawn = streams.draw(1, table)
+    np.testing.assert_array_equal(streams[1:].draw(1, table[:4]), drawn[1:, :4])
+    bits = np.random.SFC64()
+    bits.state = bits.state | {"state": {"state": streams.seeds[2, 1]}}
+    np.testing.assert_allclose(drawn[2, :2], np.random.Generator(bits).standard_normal(2), 1e-15)

@@ -24,7 +24,7 @@ def compare(model, exact, count=2):
     """`exact` maps the sample's centred matrices to {formula: value}."""
     with mpmath.workdps(150):
         for position in range(count):
-            drawer = simulation(model, ["distance(1, 2)"]).drawer
+            drawer = simulation(model, ["distance(1, 2)"], sampler="bartlett").drawer
             (draw,) = drawer.draws(generator(position), slice(0, 1))
             truth = exact(*(mpmath.matrix(side[0].tolist()) for side in draw.centred))
             found = block(
@@ -106,3 +106,14 @@ def test_bidiagonal_values_under_a_huge_spike():
         truth = [float(v**2) for v in exact_svd(mpmath.matrix(matrix.tolist()))[0][:30]]
     (spectrum,), (top,) = block(cell, generator(0), 0, 1).values()
     np.testing.assert_allclose([top, *spectrum], [truth[0], *truth], rtol=TOLERANCE)
+
+
+@pytest.mark.parametrize("spike", [2, 1e4, 1e7, 1e10])
+def test_a_whole_spectrum_keeps_its_digits_whichever_way_it_is_computed(spike):
+    """Equal signal columns make the matrix ill conditioned while its rows stay of like size."""
+
+    def exact(x, y):
+        return {"smallest_eigenvalue()": exact_svd(x)[0][-1] ** 2 / 40}
+
+    factor = [[spike**0.5, 1, 0], [spike**0.5, 0, 1], [1, 1, 1]]
+    compare(dict(kind="cross_covariance", n=40, d_x=3, d_y=1, factor=factor, signals_x=2), exact)

@@ -160,7 +160,8 @@ def test_krylov_on_a_cross_covariance(seed):
 @pytest.mark.parametrize("seed", range(DESIGNS))
 def test_subspace(seed):
     model = canonical(generator(seed))
-    sampler, draw = drawn("subspace", model, {Need.CANONICAL: 1}, seed)
+    weighs = max(model["p"], model["q"]) < 0.999 * model["n"]
+    sampler, draw = drawn("subspace", model, {Need.CANONICAL if weighs else Need.ROOT: 1}, seed)
     streams, (p, q) = draw.search.streams, sampler.shape
     piece = sampler.piece(streams, p)
     left, cosines, _ = np.linalg.svd(dense(piece[0], q, sampler.right), full_matrices=False)
@@ -169,6 +170,8 @@ def test_subspace(seed):
     assert_close(draw.canonical.smallest(), roots[:, -1], model)
     for k in range(1, min(p, 4) + 1):
         assert_close(draw.canonical.value(k), roots[:, k - 1], (model, k))
+        if not weighs:
+            continue
         weights = sampler.directions(piece, streams, np.ascontiguousarray(left[:, :, k - 1]))
         for ours, truth in zip(draw.canonical.vectors(k), weights, strict=True):
             assert_same_angles(ours, truth, roots, k, model, floor=1)

@@ -114,6 +114,12 @@ def test_the_trace_of_a_long_band_has_its_law_and_is_that_of_its_rows():
         ("band", covariance(steps=[[2, 3]]), "eigenvalue(1)", "noise of one variance"),
         ("band", covariance(), "distance(1, 2)", "does not give the whole sample"),
         ("krylov", spiked(entries="signs"), "singular_value(1)", "Gaussian rows"),
+        (
+            "subspace",
+            jacobi(4, 1e9, 1e9 + 9, correlations=[0.5]),
+            "cos_canonical_x(1)",
+            "tie roots",
+        ),
         ("subspace", jacobi(4, 5, 7), "root(3)", "p . q within"),
     ],
 )

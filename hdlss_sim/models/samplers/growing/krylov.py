@@ -57,7 +57,7 @@ class KrylovSampler(GrowingSampler):
         return columns * (rows / 2 + 2 + size / 2) + 3 * size
 
     def drawing(self, size: int) -> float:
-        pending = sum(side.signals for side in self.population.sides)
+        pending = float(sum(side.signals for side in self.population.sides))
         pending += size * max(self._per_step - 1, 0) / 2
         rows = min(self._per_step * size + pending, self.population.rows.degrees)
         each = 5e-8 + 1e-8 * pending + size * (4e-9 * (1 + self._per_step)) + rows * 2e-9

@@ -85,7 +85,7 @@ class GrowingSampler(BuiltInSampler, Growth):
         return "" if few else "noise with a few distinct variances"
 
     @cached_property
-    def with_directions(self) -> bool:  # type: ignore[override]
+    def with_directions(self) -> bool:
         return bool(_VECTORS & self.needs.keys())
 
     @cached_property
@@ -224,11 +224,15 @@ class GrowingDraw(Drawn):
         return values if self.sampler.squared else values**2
 
     def only(self, index: int) -> "GrowingDraw":
-        one = replace(self.search, streams=self.search.streams[index : index + 1])
-        return GrowingDraw(self.sampler, one)
+        search = self.search
+        one = Search(self.sampler, search.streams[index : index + 1], search.planned)
+        draw = GrowingDraw(self.sampler, one)
+        return draw.perturbed(search.shake) if search.shake else draw
 
     def perturbed(self, shake: Change) -> "GrowingDraw":
-        return GrowingDraw(self.sampler, replace(self.search, shake=shake))
+        before, original = self.search.shake, self.search.original or self.found
+        both = (lambda array: shake(before(array))) if before else shake
+        return GrowingDraw(self.sampler, replace(self.search, shake=both, original=original))
 
     def shown(self) -> dict[str, np.ndarray]:
         one, sampler = self.only(0), self.sampler

@@ -1,6 +1,6 @@
 """Growing each replication's band until the wanted eigenvector has died away within it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -65,12 +65,14 @@ class Search:
     """The rows that a value is computed from depend on its replication and its `Start` alone.
 
     All replications are drawn once to `planned` rows, and the few that need more are drawn again.
+    With a `shake`, which changes the entries, each uses as many rows as it did in the `original`.
     """
 
     band: Growth
     streams: Streams
     planned: int
     shake: Change | None = None
+    original: "Callable[[int], Found] | None" = None
     _first: Matrices = field(default=(), init=False)
 
     def pieces(self, which: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, Matrices]]:
@@ -100,6 +102,8 @@ class Search:
                 values, ends, vectors = band.solve(piece, size, k, start, directed or measure)
                 found.values[which] = values
                 left[which] = (ends > band.negligible(size)) & (size < length)
+                if self.original:
+                    left[which] = self.original(k).sizes[which] > size
                 found.sizes[which] = self._enough(vectors) if measure else size
                 if directed:
                     self._keep(found, which, band.directions(piece, self.streams[which], vectors))

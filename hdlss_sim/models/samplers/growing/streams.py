@@ -57,9 +57,8 @@ def _generator() -> tuple[np.random.Generator, np.ndarray]:
     """This thread's generator, and a view of its state that a kernel can write."""
     if not hasattr(_LOCAL, "generator"):
         bits = np.random.SFC64(0)
-        state = np.frombuffer(
-            (ctypes.c_uint64 * _WORDS).from_address(bits.ctypes.state_address), "u8"
-        )
+        words = (ctypes.c_uint64 * _WORDS).from_address(bits.ctypes.state_address)
+        state = np.ctypeslib.as_array(words)
         assert (state == bits.state["state"]["state"]).all(), "NumPy has moved SFC64's state"
         _LOCAL.generator = np.random.Generator(bits), state
     return _LOCAL.generator

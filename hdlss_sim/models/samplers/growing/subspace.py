@@ -36,6 +36,11 @@ class SubspaceSampler(FactorSampler):
     def obstacle(self) -> str:
         if not self.population.canonical:
             return 'kind = "double_wishart"'
+        if (
+            Need.CANONICAL in self.needs
+            and self.shape[1] > (1 - 1e-4) * self.population.rows.degrees
+        ):
+            return "p and q further below n for weights, since rounding would tie roots so near 1"
         roomy = sum(self.shape) <= self.population.rows.degrees
         return super().obstacle or ("" if roomy else "p + q within the degrees of freedom")
 
