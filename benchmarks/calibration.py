@@ -26,7 +26,7 @@ Line = tuple[object, ...]
 
 def level() -> Iterator[Line]:
     yield "True law, 50 cells of 100 replications", "Studies", *(f"level {it:g}" for it in LEVELS)
-    case = {"replications": 100, "sweep": {"k": [*range(50)]}, "draw": "chi2(5)"}
+    case = {"replications": 100, "sweep": {"d": [*range(1, 51)]}, "draw": "chi2(5)"}
     for law in ("chi2(5)", "chi2(4) + normal() ** 2"):
         found = studies(case | {"claim": {"law": law, "as": None}}, 2000)
         least = np.array([50 * min(cell.p_value for cell in it.cells) for it in found])
@@ -111,8 +111,9 @@ def extended() -> Iterator[Line]:
     """Whether more evidence gets a true claim rejected."""
 
     def longer(case: dict) -> dict:
-        sweep = case.get("sweep", {})
-        return case | {"sweep": {k: [*x, round(x[-1] ** 2 / x[-2])] for k, x in sweep.items()}}
+        sweep = case.get("sweep", {}).items()
+        more = {name: [*x, min(round(x[-1] ** 2 / x[-2]), 10**15)] for name, x in sweep}
+        return case | {"sweep": more}
 
     def times(factor: int) -> Callable[[dict], dict]:
         return lambda case: case | {"replications": factor * case["replications"]}

@@ -13,6 +13,7 @@ DEFAULT_SHARE = 0.05  # of the replications, that `tends_to` allows beyond `with
 SHARE_RESOLUTION = 0.1  # for a law or a probability
 SPREAD_RESOLUTION = 0.25  # for a mean or a median, as a part of the value's spread
 ROUNDING = 1e-12
+_MARGIN = 1.5  # on the replications asked for, since a noise floor is itself an estimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +77,7 @@ def too_noisy(
             needed *= 1.05
     return (
         f"The noise floor of {floor:.2g} is above the resolution of {resolution:.2g}; "
-        f"about {rounded_up(needed)} replications would decide it."
+        f"about {rounded_up(_MARGIN * needed)} replications would decide it."
     )
 
 
