@@ -33,7 +33,8 @@ _HOMES = {
     "write_index": "pages.index",
     "write_report": "writing",
 }
-__all__ = list(_HOMES)
+_FOR_STUDY = ("validate", "verdict_table", "write_csv")  # no user needs these
+__all__ = [name for name in _HOMES if name not in _FOR_STUDY]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -162,19 +161,6 @@ def write_report(
     )
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Looking through a living figure's many objects for garbage takes a sixth of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_uncollected()
 def _figure(study: Study, figure: Figure, settings: Settings) -> _Made:
     from hdlss_sim.report.figures.drawing.layout import on_sheet
     from hdlss_sim.report.figures.kinds import content_of

@@ -32,7 +32,7 @@ from hdlss_sim.report.text.naming import Naming
 _MOST_OVERLAID = 12
 
 
-class Drawn(NamedTuple):
+class Layer(NamedTuple):
     draw: Callable[[Axes], None]
     columns: dict[str, Any]
     note: str = ""
@@ -50,7 +50,7 @@ def by_cell(
     figure: Figure,
     cells: Sequence[Cell],
     series: Sequence[Sampled],
-    each: Callable[[CellValues, list[Distribution], Look], Drawn],
+    each: Callable[[CellValues, list[Distribution], Look], Layer],
     caption: str,
     *,
     marked: str,
@@ -109,7 +109,7 @@ def by_cell(
                 drawn = (
                     each(sample, laws(*recipe(place, cell)), look)
                     if count
-                    else Drawn(draw_nothing, {})
+                    else Layer(draw_nothing, {})
                 )
                 draws += [drawn.draw] if count else []
                 if note := failure_note(sample.failed, count, after=drawn.note):

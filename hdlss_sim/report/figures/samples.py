@@ -28,7 +28,7 @@ from hdlss_sim.report.figures.drawing.scree import (
     threshold_label,
     wishart_threshold,
 )
-from hdlss_sim.report.figures.panels import Drawn, by_cell, law_names
+from hdlss_sim.report.figures.panels import Layer, by_cell, law_names
 from hdlss_sim.report.figures.tracing import smooth
 from hdlss_sim.report.text.naming import Naming, counted, listed, sentence
 
@@ -47,7 +47,7 @@ def qq_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
     rng = np.random.default_rng(study.experiment.seed)
     line = names[0] if figure.compare or figure.detrend else "45° line"
 
-    def each(sample: CellValues, frozen: list[Distribution], _: Look) -> Drawn:
+    def each(sample: CellValues, frozen: list[Distribution], _: Look) -> Layer:
         sample.values.sort()
         found = quantiles(
             sample.values, frozen[0], compare=frozen[1] if figure.compare else None,
@@ -55,7 +55,7 @@ def qq_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
             detail=50 if len(cells) == 1 else 20 if len(cells) < 10 else 10,
         )  # fmt: skip
         draw = partial(draw_qq, found=found, detrend=figure.detrend, names=(line, names[-1]))
-        return Drawn(draw, found.columns)
+        return Layer(draw, found.columns)
 
     less = ", less the law's quantiles" if figure.detrend else ""
     second = f", with {names[-1]} for comparison" if figure.compare else ""
@@ -75,7 +75,7 @@ def qq_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
 
 
 def histogram_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Drawn:
+    def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Layer:
         found = bars(
             sample.values[np.isfinite(sample.values)], frozen, restored=sample.zero_values,
             weight=sample.zeros, bins=figure.bins, limits=figure.xlim,
@@ -91,7 +91,7 @@ def histogram_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Con
         kinds, *columns = zip(*parts, strict=True)
         table = dict(zip(("from", "to", "height"), map(np.concatenate, columns), strict=True))
         table = {"part": np.repeat(kinds, [len(it) for it in columns[0]]), **table}
-        return Drawn(partial(draw_bars, found=found, look=look), table, found.note)
+        return Layer(partial(draw_bars, found=found, look=look), table, found.note)
 
     series, axis, words = _overlaid(study, figure, cells, "density")
     return by_cell(
@@ -108,7 +108,7 @@ def histogram_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Con
 
 
 def ecdf_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
-    def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Drawn:
+    def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Layer:
         steps = ecdf_of(sample.values[np.isfinite(sample.values)], sample.zero_values, sample.zeros)
         draw = partial(
             draw_ecdf, steps=steps, laws=frozen, look=look, scale=figure.xscale or "linear"
@@ -116,7 +116,7 @@ def ecdf_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
         theirs = {
             name: law.cdf(steps["value"]) for name, law in zip(_WHOSE[1:], frozen, strict=False)
         }
-        return Drawn(draw, steps | theirs)
+        return Layer(draw, steps | theirs)
 
     series, axis, words = _overlaid(study, figure, cells, "distribution function")
     caption = f"Empirical distribution function of {words}"
@@ -169,7 +169,7 @@ def scatter_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Conte
         """The first value, in the replications in which neither failed."""
         return f"({first.value}) + 0 * ({second.value})"
 
-    def each(sample: CellValues, _: list[Distribution], look: Look) -> Drawn:
+    def each(sample: CellValues, _: list[Distribution], look: Look) -> Layer:
         x = sample.values[:_MOST_POINTS].copy()
         y = (
             next(cell_values(study.data, paired(up, across), [sample.cell]))
@@ -193,7 +193,7 @@ def scatter_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Conte
             draw_scatter(ax, x, y, look, scales)
             draw_guides(ax, guides)
 
-        return Drawn(draw, {"x": x, "y": y})
+        return Layer(draw, {"x": x, "y": y})
 
     many = study.experiment.replications > _MOST_POINTS
     which = f"each of the first {_MOST_POINTS:,} replications" if many else "each replication"
@@ -221,7 +221,7 @@ def scree_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content
     subject, level = series.subject(naming), figure.level or 0.05
     label = naming.of(figure.threshold) if figure.threshold else threshold_label(level)
 
-    def each(sample: CellValues, *_: object) -> Drawn:
+    def each(sample: CellValues, *_: object) -> Layer:
         found = leading(sample.values, figure.count)
         if figure.threshold:
             line: float | None = number(figure.threshold, sample.cell.parameters)
@@ -229,7 +229,7 @@ def scree_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content
             line = _noise_threshold(study.experiment, series.value, sample.cell, level)
         scale = figure.yscale or "linear"
         draw = partial(draw_scree, found=found, threshold=line, label=label, yscale=scale)
-        return Drawn(draw, {**found, "threshold": np.full(len(found["index"]), line, dtype=float)})
+        return Layer(draw, {**found, "threshold": np.full(len(found["index"]), line, dtype=float)})
 
     caption = f"The largest entries of {subject}: the median and central 90% over replications"
     return by_cell(

@@ -86,8 +86,14 @@ def _place(sheet: Sheet, foot: list[Text | Legend]) -> None:
         else:
             artist.set_y(top + pad)
         top += artist.get_window_extent().height / sheet.bbox.height + pad
-    gaps = {"h_pad": _PAD / 72, "w_pad": _PAD / 72, "hspace": 0, "wspace": 0}
+    gaps = {"h_pad": _PAD / 72, "w_pad": _PAD / 72, "hspace": 0, "wspace": 0.01}
+    # An axis without labels takes no room, but Matplotlib measures any that is visible.
+    bare = [it for ax in sheet.axes for it in (ax.xaxis, ax.yaxis) if not it.get_in_layout()]
+    for axis in bare:
+        axis.set_visible(False)
     ConstrainedLayoutEngine(**gaps, rect=(0, top, 1, 1 - top)).execute(sheet)  # type: ignore[arg-type]
+    for axis in bare:
+        axis.set_visible(True)
 
 
 def _panels(plot: Plot, sheet: Sheet, rows: int, columns: int, wide: float, tall: float) -> Grid:
@@ -156,6 +162,7 @@ def _share_limits(axes: Grid, name: str) -> None:
         if everywhere or _share([axes[place] for place in places], name):
             for place, outer in zip(places[1:], places, strict=False):
                 if abs(place[1 - along] - outer[1 - along]) == 1:
+                    getattr(axes[place], f"{name}axis").set_in_layout(False)
                     axes[place].tick_params(name, labelbottom=False, labelleft=False)  # type: ignore[arg-type]
 
 

@@ -1,5 +1,6 @@
 """The look of the figures. Settings apply only inside `styled`; the user's own are untouched."""
 
+import gc
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -92,7 +93,14 @@ def styled(settings: Settings) -> Iterator[None]:
     with mpl.rc_context():
         mpl.rcdefaults()
         mpl.rcParams.update(wanted)
-        yield
+        # A figure has so many objects that looking for garbage among them slows drawing down.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def guide_style(index: int, colour: int | None = None) -> dict[str, Any]:
