@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hdlss_sim.kernels.compiler import inlined, kernel, spliced
-from hdlss_sim.kernels.lanes import scratch
+from hdlss_sim.kernels.lanes import LANES, scratch
 
 _ROUNDING = 1e-15
 _MOST_STEPS = 600
@@ -45,9 +45,13 @@ def band_eigenpair(
     (count, _, diagonals), dtype = bands.shape, bands.dtype
     values, ends = np.full((2, count), np.nan)
     out = Eigenpair(values, ends, np.empty((count, size * vectors), dtype))
-    matrix = (size, diagonals), dtype
-    g, f, x, sums, work = scratch(matrix, matrix, ((size,), dtype), ((2,), dtype), ((12,), float))
-    loaded = (f if gram else g).reshape(size * diagonals, -1)
+    # Long bands are limited by the cache: a tridiagonal one keeps no pivots, and has fewer lanes.
+    shapes = (size, diagonals), (size, diagonals if diagonals > 2 else 1), (size,), (2,)
+    lanes = LANES if size < 4000 else LANES // 2
+    g, f, x, sums, work = scratch(
+        *((shape, dtype) for shape in shapes), ((12,), float), lanes=lanes
+    )
+    loaded = g.reshape(size * diagonals, -1)
     bands = np.ascontiguousarray(bands).reshape(count, -1)
     _eigenpairs(bands, gram, k, guess, step, *out, loaded, g, f, x, sums[0], sums[1], work)
     return out
@@ -75,7 +79,7 @@ def _eigenpairs(
     for first in range(0, len(values), lanes):
         _load(bands, first, loaded)
         if gram:
-            _gram(f, g)
+            _gram(g, sums)
         for lane in range(lanes):
             work[_SHIFT, lane], work[_ACTIVE, lane] = guess, 1.0 + _HALVINGS
             work[_LOW, lane], work[_HIGH, lane] = 0.0, np.inf
@@ -88,7 +92,7 @@ def _eigenpairs(
                 if solving:
                     _begin(x, len(values) - first, work)
                 continue
-            _downwards(f, x, work)
+            _downwards(f, x, diagonals, work)
             remaining = 0
             for lane in range(lanes):
                 r, scale = first + lane, 1 / math.sqrt(work[_SQUARES, lane])
@@ -119,15 +123,18 @@ def _load(bands: np.ndarray, first: int, loaded: np.ndarray) -> None:
 
 
 @spliced
-def _gram(b: np.ndarray, g: np.ndarray) -> None:
+def _gram(g: np.ndarray, sums: np.ndarray) -> None:
+    """Replace B by B B'. In this order no entry is needed after it is overwritten."""
     size, diagonals, lanes = g.shape
-    for i in range(size):
+    for i in range(size - 1, -1, -1):
         for o in range(min(diagonals, i + 1)):
             for lane in range(lanes):
-                g[i, o, lane] = b[i, o, lane] * b[i - o, 0, lane].conjugate()
+                sums[lane] = g[i, o, lane] * g[i - o, 0, lane].conjugate()
             for t in range(1, diagonals - o):
                 for lane in range(lanes):
-                    g[i, o, lane] += b[i, o + t, lane] * b[i - o, t, lane].conjugate()
+                    sums[lane] += g[i, o + t, lane] * g[i - o, t, lane].conjugate()
+            for lane in range(lanes):
+                g[i, o, lane] = sums[lane]
 
 
 @inlined
@@ -175,7 +182,7 @@ def _upwards(
                 z = _source(x[i, lane], scale[lane], least[lane], shift[lane]) - carry[lane]
                 beside, solved = g[i, 1, lane], z * inverse[lane]
                 product[lane] += (solved * z.conjugate()).real
-                f[i, 1, lane], x[i, lane] = beside * inverse[lane], solved
+                f[i, 0, lane], x[i, lane] = beside * inverse[lane], solved
                 carry[lane] = beside.conjugate() * solved
             continue
         for o in range(min(diagonals, i + 1)):
@@ -206,15 +213,15 @@ def _upwards(
 
 
 @spliced
-def _downwards(f: np.ndarray, x: np.ndarray, work: np.ndarray) -> None:
+def _downwards(f: np.ndarray, x: np.ndarray, diagonals: int, work: np.ndarray) -> None:
     """Solve with U', and sum the squares of the solution."""
-    (size, diagonals, lanes), squares = f.shape, work[_SQUARES]
+    (size, kept, lanes), squares = f.shape, work[_SQUARES]
     for lane in range(lanes):
         squares[lane] = 0.0
     for i in range(size):
         for o in range(1, min(diagonals, i + 1)):
             for lane in range(lanes):
-                x[i, lane] -= f[i, o, lane] * x[i - o, lane]
+                x[i, lane] -= f[i, o + kept - diagonals, lane] * x[i - o, lane]
         for lane in range(lanes):
             squares[lane] += _square(x[i, lane])
 

@@ -16,13 +16,13 @@ _KEPT_BYTES = 2**25
 _LOCAL = threading.local()
 
 
-def scratch(*kinds: tuple[tuple[int, ...], DTypeLike]) -> list[np.ndarray]:
+def scratch(*kinds: tuple[tuple[int, ...], DTypeLike], lanes: int = LANES) -> list[np.ndarray]:
     """An array in lanes for each shape and type, valid until this thread's next call.
 
     The memory is kept, since fresh pages cost more than a kernel's work on them. Each array starts
     on a line of the cache, which nearly doubles the speed of vector loads.
     """
-    lanes = LANES if math.prod(kinds[0][0]) <= _LONGEST else 1
+    lanes = lanes if math.prod(kinds[0][0]) <= _LONGEST else 1
     sizes = [math.prod(shape) * lanes * np.dtype(dtype).itemsize for shape, dtype in kinds]
     memory = getattr(_LOCAL, "memory", np.empty(0))
     if memory.size < sum(sizes):

@@ -202,3 +202,13 @@ def test_far_more_rows_change_nothing_where_no_memory_holds_them_all(name, most,
         np.testing.assert_allclose(found.values, longer.values, rtol=1e-13)
         for ours, truth in zip(found.directions, longer.directions, strict=True):
             np.testing.assert_allclose(np.abs(ours), np.abs(truth), atol=TOLERANCE)
+
+
+def test_the_second_of_two_tied_values_is_not_passed_over():
+    """A value is trusted only in rows that have settled the one above it."""
+    model = dict(kind="covariance", n=1e15, d=1e15, spikes=[1e40, 1e40, 1e20], steps=[[2, 99]])
+    _, draw = drawn("krylov", model, {Need.EIGENVALUE: 2})
+    first = draw.search.find(1, Start(30), None)
+    second = draw.search.find(2, Start(4), first)
+    assert (second.sizes >= first.sizes).all()
+    np.testing.assert_allclose(second.values, first.values, rtol=1e-6)

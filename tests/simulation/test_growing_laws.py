@@ -126,3 +126,10 @@ def test_the_trace_of_a_long_band_has_its_law_and_is_that_of_its_rows():
 def test_a_sampler_that_cannot_serve_says_why(sampler, model, record, reason):
     with pytest.raises(InputError, match=reason):
         simulation(model, [record], sampler=sampler)
+
+
+def test_canonical_weights_where_one_degree_of_freedom_shows():
+    model, records = jacobi(3, 3, 6, correlations=[0.95]), WEIGHTS[1:3]
+    truth = by_definition(model, records, *literal.draw(model, 30_000, generator(99)))
+    ours = values(simulation(model, records, sampler="subspace"), 30_000)
+    assert min(stats.ks_2samp(*pair).pvalue for pair in zip(ours, truth, strict=True)) > LEVEL

@@ -54,7 +54,8 @@ class GrowingSampler(BuiltInSampler, Growth):
 
     def typical(self, sizes: np.ndarray) -> int:
         """The rows to try first, from those that the pilots needed, in ascending order."""
-        return int(sizes[-1] * 1.04)
+        # Long bands come in small batches, where a second try would leave most lanes idle.
+        return int(sizes[-1] * (1.04 if sizes[-1] < 2000 else 1.12))
 
     def signal_columns(self, streams: Streams) -> Matrices:
         latents = self.latents(streams).mT
