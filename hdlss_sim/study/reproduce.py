@@ -117,8 +117,9 @@ def reproduce(directory: Path, options: Options) -> Ledger:
             say(f"[{len(outcomes)}/{len(paths)}] {name}{remark}")
         outcomes = {name: outcomes[name] for name in paths}
         others = [name for name in paths if name.startswith(LITERATURE)]
+        ours = sorted(paths.keys() - others, key=lambda it: (not it.startswith("lee_"), it))
         collections = [
-            Collection("Lee and Johnstone", SOURCES, [it for it in paths if it not in others]),
+            Collection("Lee and Johnstone", SOURCES, ours),
             Collection("Studies from the literature", OTHER_STUDIES, others),
         ]
         return Ledger(outcomes, write_index(outcomes, directory, collections=collections))

@@ -102,7 +102,7 @@ def _model(experiment: Experiment) -> str:
     if isinstance(kind, str) and kind in MODELS:
         summary = literal(MODELS[kind].summary.rstrip(".").replace("`", ""))
         summary = re.sub(r"\b(\w)\^(\w+)", lambda it: _NAMING.of(f"{it[1]} ** {it[2]}"), summary)
-        name = kind.removesuffix("_model").replace("_", " ")
+        name = kind.removesuffix("_model").replace("_", " ").replace("wishart", "Wishart")
         named = f"Data were drawn from the {name} model: {summary}"
         if "entries" not in {*given, *experiment.design.swept_names}:
             named = f"{named}. The entries were Gaussian"

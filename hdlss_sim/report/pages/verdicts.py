@@ -27,9 +27,9 @@ _COLOURS = {"consistent": "green", "undecided": "yellow", "rejected": "red"}
 _MOST_CELLS = 60
 _COUNTED = {
     "false as printed": ("statement is false as printed", "statements are false as printed"),
+    "corrected": ("correction holds", "corrections hold"),
     "rejected": ("claim is rejected", "claims are rejected"),
     "undecided": ("claim is undecided", "claims are undecided"),
-    "corrected": ("correction holds", "corrections hold"),
     "consistent": ("claim is consistent with the data", "claims are consistent with the data"),
     "control, rejected": ("control is duly rejected", "controls are duly rejected"),
     "control, undecided": ("control is undecided", "controls are undecided"),
