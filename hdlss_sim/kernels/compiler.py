@@ -14,7 +14,7 @@ def kernel(
     function: Callable[..., Any], *, inline: bool = False, reorder: bool = False
 ) -> Callable[..., Any]:
     """Compile without the GIL. Multiply-adds may fuse; sums keep their order unless `reorder`."""
-    compiled = numba.njit(
+    compiled = numba.njit(  # type: ignore[call-overload]
         function,
         nogil=True,
         error_model="numpy",

@@ -169,8 +169,8 @@ class Result:
 
     def _admit_journal(self, journal: Journal) -> None:
         here = journal.path.parent.parent == self.folder.path
-        keys = (key for entry in journal.entries for key in entry.keys)
-        if here and journal.entries and self._positions.keys().isdisjoint(keys):
+        found = (key for entry in journal.entries for key in entry.keys)
+        if here and journal.entries and self._positions.keys().isdisjoint(found):
             self.notices.append(
                 f"{journal.path}: this checkpoint was made with another seed, model, record or "
                 "code, and is not used."

@@ -63,8 +63,8 @@ def draw(rng, n, d):
 def fatal(sample):
     if sample.x[0, 0] == float(steer("FATAL", "nan")):
         if steer("STUCK"):
-            print("stuck", flush=True)
-            sum(itertools.repeat(1))  # compiled, and never lets a signal's handler run
+            # All compiled, so that no signal's handler runs once the word is out.
+            sum(itertools.chain(map(os.write, [1], [b"stuck\\n"]), itertools.repeat(1)))
         os._exit(3)
     return sample.x[0, 0]
 """

@@ -35,7 +35,8 @@ def test_from_a_new_file_to_a_replay(hdlss, tmp_path):
     assert not (tmp_path / "results").exists()
 
     out = tmp_path / "results" / "my study"
-    status, output = hdlss("run", "my study.toml", "--no-report", "--set", "model.n=10")
+    settings = ("--set", "model.n=10", "--set", "sampler=bartlett")
+    status, output = hdlss("run", "my study.toml", "--no-report", *settings)
     assert status == 0, output
     assert "consistent" in output
     assert (out / "checks.csv").exists()

@@ -31,9 +31,15 @@ def test_one_run_survives_a_series_of_blows(tmp_path, monkeypatch):
     source, out, log = own_file(tmp_path, 3000), tmp_path / "out", tmp_path / "calls"
     slow = {"CALL_SECONDS": 0.01, "CALL_LOG": log, "CALL_LIMIT": 450}
     moments = random.Random(3)
+
+    def outlast_a_worker(run, worker):
+        os.kill(worker, signal.SIGKILL)  # this fails no replication, and new workers go on
+        wait_until(lambda: len(set(callers(log))) > 3)
+        run.terminate()
+
     blows = [
         (lambda run, worker: os.killpg(run.pid, signal.SIGINT), 130),
-        (lambda run, worker: run.terminate(), 143),
+        (outlast_a_worker, 143),
         (lambda run, worker: run.kill(), -signal.SIGKILL),
     ]
     for blow, expected in blows:
@@ -147,19 +153,6 @@ def test_a_stuck_replication_is_named_and_the_next_run_gets_past_a_crash(tmp_pat
     assert "killed or crashed in replication 321 at d = 5" in output
     assert_only_it_failed(hdlss_sim.load(out), whole, 321)
     assert not (out / "checkpoints").exists()
-
-
-@posix_only
-def test_a_worker_that_is_killed_from_outside_fails_nothing(tmp_path):
-    source, out, log = own_file(tmp_path, 150), tmp_path / "out", tmp_path / "calls"
-    slow = {"CALL_SECONDS": 0.01, "CALL_LOG": log}
-    run = start("run", source, "-o", out, "-j", 2, "--no-report", environment=slow)
-    wait_until(lambda: len(set(callers(log))) == 3)
-    os.kill(callers(log)[-1], signal.SIGKILL)
-    status, output = finish(run)
-    assert status == 0, output
-    assert "A worker process died" in output
-    assert_same(hdlss_sim.load(out), hdlss_sim.run(source, jobs=1))
 
 
 def test_three_shards_at_once(tmp_path, monkeypatch):
