@@ -20,41 +20,30 @@ GALLERY = Path(__file__).resolve().parents[1] / "results" / "gallery"
 SHOWN = (
     ("lee_figure_4_1", "envelope"),
     ("lee_theorem_4_3_1_ii", "refutation"),
+    ("cross_tracy_widom", "envelope"),
+    ("lee_spike_transition", "overlap_transition"),
     ("paper_ridgeless", "double_descent"),
-    ("paper_canonical_outliers", "outlier"),
     ("paper_pls", "cosines"),
     ("paper_subspace", "angles"),
+    ("paper_complex_transition", "transition"),
     ("paper_roy_power", "power"),
-    ("lee_crossing", "crossing"),
     ("lee_phase_map", "phase"),
-    ("spiked_sweep", "envelope"),
     ("lee_marchenko_pastur", "spectrum"),
-    ("wishart_tracy_widom", "envelope"),
-    ("johnstone_qq", "envelope"),
     ("johnstone_scree", "scree"),
-    ("johnstone_sparse_pca", "sine"),
-    ("largest_root_power", "power"),
     ("continuum_family", "family"),
 )
-TABLES = (
-    "paper_noise_reduction",
-    "paper_likelihood_ratio",
-    "johnstone_table",
-    "johnstone_table_logit",
-    "johnstone_edges",
-    "largest_root_sizes",
-)
+TABLES = ("paper_noise_reduction", "paper_likelihood_ratio", "johnstone_table")
 
 
 def shrink(source: Path, target: Path, *, shown: bool) -> None:
-    """A reduced size and a palette keep the gallery under 3 MB."""
+    """Half the size and a palette, for figures that are only linked to, keep it under 4 MB."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    factor = 1 / 2 if shown else 2 / 5
+    factor = 2 / 3 if shown else 1 / 2
     with Image.open(source) as image:
         size = round(image.width * factor), round(image.height * factor)
         small = image.convert("RGB").resize(size, Image.Resampling.BOX)
-    colours = 256 if shown else 64
-    small = small.quantize(colours, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    if not shown:
+        small = small.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     small.save(target, optimize=True)
 
 

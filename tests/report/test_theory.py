@@ -168,3 +168,10 @@ def test_a_value_that_is_never_finite_is_drawn_as_failed_even_with_no_sweep(kind
     keys = {"qq": {"value": "log(-t)", "law": "normal()"}, "scatter": {"values": ["t", "log(-t)"]}}
     figure = report.figure(data, kind=kind, **keys.get(kind, {"value": "log(-t)"}))
     assert any("5 of 5" in it for it in texts(figure))
+
+
+def test_a_lone_value_keeps_its_label_beside_its_theory(data):
+    keys = {"kind": "curve", "x": "n", "where": "scale == 1", "reference": "1 / n"}
+    assert "mine" in texts(
+        report.figure(data, values=[{"value": "2 / n", "label": "mine"}], **keys)
+    )

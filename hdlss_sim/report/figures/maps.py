@@ -87,6 +87,8 @@ def map_content(study: Study, figure: Figure, cells: Sequence[Cell], measured: M
     chosen = [naming.of(it) for it in wheres if it]
     caption = sentence(
         f"{label}, over {naming.of(x)} and {naming.of(y)}",
+        quantity.check
+        and f"The claim is that {naming.statement(study.results[quantity.check].check)}",
         bool(apart) and "A dot marks a cell that is significantly beyond the check's tolerance",
         *(
             f"The map is blank in {counted(count, 'place')} {why}"

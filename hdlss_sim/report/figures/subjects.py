@@ -149,10 +149,14 @@ def _summaries(
         what += f"{', for' if worded or axis == 'Value' else ' of'} {listed(labels)}"
     caption = sentence(
         what + (f", with {' or '.join(shown)}" if shown else ""),
+        len(checks) == 1 and f"The claim is that {naming.statement(checks[0])}",
         bool(checks) and "Sampling alone stays under the noise floor 95% of the time",
         bool(theories) and f"The theory that is drawn is {listed(theories, '; ')}",
     )
-    key = "simulated" if given and shown else ""
+    key = ""  # a lone curve needs a name only to be told from its theory
+    if given:
+        named = figure.values and found[0].label
+        key = found[0].subject(naming) if named or not shown else "simulated"
     return Subject(study, figure, measured, axis, given + marks, caption, key)
 
 
@@ -188,7 +192,11 @@ def _claim(
     claimed = {"tends_to": "limit", "at_most": "at most", "at_least": "at least"}.get(
         check.kind, "claimed"
     )
-    theories = [Theory(f"{claimed}: {naming.of(target)}", target), *theories]
+    label = naming.of(target)
+    theories = [
+        Theory(label if claimed in label.split() else f"{claimed}: {label}", target),
+        *theories,
+    ]
     if near is not None:
         low = target if check.kind == "at_most" else f"({target}) - ({near})"
         high = target if check.kind == "at_least" else f"({target}) + ({near})"

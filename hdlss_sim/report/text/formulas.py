@@ -77,7 +77,7 @@ class Typesetter:
             return literal(ast.unparse(tree))
         # A sign that opened a piece would be set as that of a number.
         text = " ".join(f"${it.strip()}$" for it in terms)
-        return for_figure(text.replace(" $-", " − $").replace(" $+", " + $"))
+        return for_figure(text.replace(" $-", " − $").replace(" $+", " + $").replace(" $\\;", " $"))
 
     def words(self, call: ast.Call) -> str:
         """A statistic in words; nothing for any other call."""

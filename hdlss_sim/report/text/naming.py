@@ -1,13 +1,15 @@
 """What swept names, formulas and cells are called in figures and tables."""
 
+import ast
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hdlss_sim.experiment.axes import Scalar
 from hdlss_sim.experiment.check_schema import Check
 from hdlss_sim.experiment.sweep import Cell
+from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.report.text.formulas import Typesetter
-from hdlss_sim.report.text.markup import for_figure, literal
+from hdlss_sim.report.text.markup import for_figure, literal, printed_width
 from hdlss_sim.report.text.numerals import numeral
 
 CASE_LABEL = "label"
@@ -31,13 +33,22 @@ class Naming:
         worded = (formula.isidentifier() or formula in self.labels) and not label.startswith("$")
         return f"“{label}”" if worded else label
 
+    def _operand(self, formula: str, *, prose: bool = False) -> str:
+        """A comparison or a conditional gets brackets, to part it from the words around it."""
+        label = self.in_prose(formula) if prose else self.of(formula)
+        loose = isinstance(parse(formula).tree, ast.Compare | ast.BoolOp | ast.IfExp)
+        return f"[{label}]" if loose and formula not in self.labels else label
+
     def words(self, name: str) -> str:
         """The user's label for a name that is no formula, such as a check's; else the name."""
         return for_figure(self.labels.get(name, literal(name.replace("_", " "))))
 
     def statement(self, check: Check) -> str:
         """A check's claim, as a clause."""
-        value, target = self.in_prose(check.value), self.in_prose(check.target)
+        value, target = (
+            self._operand(check.value, prose=True),
+            self._operand(check.target, prose=True),
+        )
         claim = {
             "law": f"{value} has the law {target}",
             "tends_to": f"{value} is within {self.of(check.within or '0')} of {target}",
@@ -50,7 +61,9 @@ class Naming:
     def distance(self, check: Check) -> str:
         """What a check measures, for an axis."""
         within = self.of(check.within or "0")
-        value, target = self.of(check.value), self.of(check.target)
+        value, target = self._operand(check.value), self._operand(check.target)
+        if printed_width(value) > 12:  # it would bury the axis; the caption has it
+            value = "the value"
         return {
             "law": f"Distance of {value} from {target}",
             "tends_to": f"Share of {value} further than {within} from {target}",

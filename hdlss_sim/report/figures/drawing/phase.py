@@ -75,6 +75,7 @@ def colour_scale(values: np.ndarray, limits: Sequence[float] | None = None) -> S
     if limits is None:
         spread = finite.size and np.ptp(finite) > 1e-11 * np.abs(finite).max()
         limits = (finite.min(), finite.max()) if spread else padded(finite)
+        limits = limits if finite.any() else (0, 1)  # distances and shares are never below 0
     return ScalarMappable(Normalize(limits[0], limits[1]))
 
 
