@@ -4,7 +4,8 @@
 
 Each true claim is moved up and down by 1%, 3%, 10% and 30% in turn, and judged on the stored
 replications, until neither move is `consistent`. A claim of 0, or of a law about 0, is moved by
-0.01 and so on. A bound is moved to that far beyond the cell that comes nearest to it.
+0.01 and so on. A bound is moved past the cell that comes nearest to it, by that share of the larger
+of the two.
 """
 
 import sys
@@ -27,7 +28,8 @@ def moved(result: checks.CheckResult, step: float) -> list[str]:
     if kind in ("at_most", "at_least"):
         sign = 1 if kind == "at_most" else -1
         nearest = max(sign * cell.estimate for cell in result.cells)
-        return [repr(sign * (nearest - step * abs(nearest)))]
+        unit = max(abs(nearest), *(abs(cell.target) for cell in result.cells))
+        return [repr(sign * (nearest - step * unit))]
     if kind == "law":
         absolute = target.startswith(_ABOUT_ZERO)
     else:
