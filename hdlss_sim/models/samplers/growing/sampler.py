@@ -28,6 +28,7 @@ _VECTORS = {Need.PRINCIPAL, Need.CROSS, Need.CANONICAL}
 _FIRST = {Need.EIGENVALUE, Need.SINGULAR_VALUE, Need.ROOT, *_VECTORS}
 _LAST = {Need.SMALLEST_EIGENVALUE, Need.SMALLEST_ROOT}
 _PILOT_COUNT, _PILOT_SECONDS = 32, 0.03
+_LONG = 2000  # rows
 
 
 class GrowingSampler(BuiltInSampler, Growth):
@@ -55,7 +56,7 @@ class GrowingSampler(BuiltInSampler, Growth):
     def typical(self, sizes: np.ndarray) -> int:
         """The rows to try first, from those that the pilots needed, in ascending order."""
         # Long bands come in small batches, where a second try would leave most lanes idle.
-        return int(sizes[-1] * (1.04 if sizes[-1] < 2000 else 1.12))
+        return int(sizes[-1] * (1.04 if sizes[-1] < _LONG else 1.12))
 
     def signal_columns(self, streams: Streams) -> Matrices:
         latents = self.latents(streams).mT
@@ -156,8 +157,9 @@ class GrowingSampler(BuiltInSampler, Growth):
         return min(max(self.expected(k), self.fewest(k)), self.length(k))
 
     def _pilot(self, k: int) -> Start:
-        plain = Start(self._estimate(k))
+        plain = Start(self._estimate(k), *(self.start(k - 1)[1:] if k > 1 else ()))
         count = min(int(_PILOT_SECONDS / self.drawing(plain.size)), _PILOT_COUNT)
+        count = min(count, _PILOT_COUNT // 2) if plain.size > _LONG else count
         if count < 4:
             return plain
         rng = np.random.Generator(np.random.SFC64(0))
