@@ -17,7 +17,6 @@ from hdlss_sim.experiment.axes import (
     shown,
     stored,
 )
-from hdlss_sim.experiment.axes import in_cell as in_cell
 from hdlss_sim.experiment.columns import Columns, kept_cells
 from hdlss_sim.experiment.parameters import ModelTable
 from hdlss_sim.experiment.section import checked_name

@@ -23,11 +23,6 @@ class Hyperplane(NamedTuple):
     intercept: float
 
 
-def mean_difference_direction(x: Array, labels: Array) -> Array:
-    """The unit vector (d,) from the mean of class -1 to the mean of class +1."""
-    return fit_mean_difference(x, labels).direction
-
-
 def dwd_direction(x: Array, labels: Array, class_weight: ClassWeight = "balanced") -> Array:
     """The unit normal (d,) of distance-weighted discrimination, with the default penalty."""
     return fit_dwd(x, labels, class_weight=class_weight)[0].direction

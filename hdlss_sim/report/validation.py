@@ -8,9 +8,10 @@ import numpy as np
 
 from hdlss_sim.checks.judging.values import is_vector
 from hdlss_sim.errors import InputError, located, suggestion
+from hdlss_sim.experiment.axes import in_cell
 from hdlss_sim.experiment.report_schema import Display, Figure, Table
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import evaluate, number, parse
 from hdlss_sim.report.arrangement import MOST_PANELS, groups, is_numeric, separating, steady
 from hdlss_sim.report.figures.defaults import (

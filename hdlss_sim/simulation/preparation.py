@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hdlss_sim.errors import InputError, located
-from hdlss_sim.experiment.axes import label
+from hdlss_sim.experiment.axes import in_cell, label
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.trees import call_name
 from hdlss_sim.models.population import Layout
 from hdlss_sim.models.samplers import Need, Needs, merged

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from hdlss_sim.errors import InputError, located
-from hdlss_sim.experiment.axes import is_undefined, label
+from hdlss_sim.experiment.axes import in_cell, is_undefined, label
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.simulated_laws import law_note
-from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import evaluator, number, parse
 from hdlss_sim.formulas.trees import names_in
 

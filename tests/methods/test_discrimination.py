@@ -10,7 +10,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.methods import DistanceWeightedDiscrimination, MeanDifference
-from hdlss_sim.methods.discrimination import dwd_direction, mean_difference_direction
+from hdlss_sim.methods.discrimination import dwd_direction, fit_mean_difference
 
 
 def two_classes(rng, positive, negative, d, gap):
@@ -26,7 +26,8 @@ def test_mean_difference_is_the_nearest_centroid_rule(rng):
     model = MeanDifference().fit(x, names)
     assert (model.predict(new) == NearestCentroid().fit(x, names).predict(new)).all()
     difference = x[:7].mean(axis=0) - x[7:].mean(axis=0)
-    assert_allclose(mean_difference_direction(x, labels), difference / np.linalg.norm(difference))
+    direction = fit_mean_difference(x, labels).direction
+    assert_allclose(direction, difference / np.linalg.norm(difference))
 
 
 @pytest.mark.parametrize("design", [(5, 5, 14, 1), (4, 9, 14, 0), (12, 8, 2, 0.5), (9, 9, 3, 3)])

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError
-from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.experiment.axes import in_cell
+from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.models.draw import Draw, Matrices
 from hdlss_sim.models.population import Layout
 from hdlss_sim.simulation.own_code.distortions import distorted, louder, widened

@@ -16,8 +16,9 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.experiment.axes import in_cell
 from hdlss_sim.experiment.schema import Experiment
-from hdlss_sim.experiment.sweep import Cell, in_cell
+from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import number, parse
 from hdlss_sim.formulas.trees import names_in
 from hdlss_sim.models.draw import Drawn
