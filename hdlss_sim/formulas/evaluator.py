@@ -200,7 +200,10 @@ class Evaluator:
         if name in REDUCTIONS:
             require(len(node.args) == 1, "vector")
             mend = f"{name}() works within a replication; checks and tables summarise across them"
-            return _float64(REDUCTIONS[name](self._vector(node.args[0], mend)))
+            vector = self._vector(node.args[0], mend)
+            if name not in ("sum", "count") and not vector.entries.shape[-1]:
+                raise InputError(f"an empty list has no {name}")
+            return _float64(REDUCTIONS[name](vector))
         if name in OF_A_LAW:
             require(len(node.args) == 2, "law, p" if name == "quantile" else "law, x")
             function = getattr(self.law(node.args[0], self.values), OF_A_LAW[name])

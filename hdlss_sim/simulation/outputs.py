@@ -82,11 +82,12 @@ def _parts(name: str, record: Record, shapes: Mapping[str, Shapes]) -> dict[str,
 
 def tried(record: Record, parameters: Values, extents: Mapping[ast.Call, Extent]) -> Extent | None:
     """The extent of a record's vector, or None for a number. Refuses what cannot be computed."""
-    if not record.nodes and finite(record.formula.text, parameters) == ():
-        raise InputError("the list is empty")
+    if not record.nodes:
+        finite(record.formula.text, parameters)
     if not isinstance(value := _on_stand_ins(record, parameters, extents, []), Vector):
         return None
-    length = value.entries.shape[-1]
+    if not (length := value.entries.shape[-1]):
+        raise InputError("the list is empty")
     if length == _LONGEST_TRIAL:
         length = max(it.length for it in extents.values())
     return Extent(length, value.zeros)

@@ -17,7 +17,7 @@ from hdlss_sim.store.netcdf import write_result
 from hdlss_sim.store.outline import Outline, Work
 from hdlss_sim.store.result import RESULT, SOURCE, UnreadableResultError, stamp
 from hdlss_sim.store.stored import StoredResult
-from hdlss_sim.store.tally import PROBATION, Tally
+from hdlss_sim.store.tally import NOT_RUN, PROBATION, Tally
 from hdlss_sim.store.versions import merged
 
 # Whether these parts of one file, which these versions made, may be used.
@@ -165,7 +165,12 @@ class Result:
             return []
         # Messages are stored as counts, which cannot be cut down to fewer replications.
         fits = stored.replications <= self.outline.experiment.replications
-        return [key for key in keys if fits or not stored.records[key].notes]
+        return [
+            key
+            for key in keys
+            for notes in [stored.records[key].notes]
+            if (fits or not notes) and all(entry["message"] != NOT_RUN for _, entry in notes)
+        ]
 
     def _admit_journal(self, journal: Journal) -> None:
         here = journal.path.parent.parent == self.folder.path

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from hdlss_sim.errors import InputError
 from hdlss_sim.models import MODELS
-from hdlss_sim.store.outline import drawn_by
+from hdlss_sim.statistics import STATISTICS
+from hdlss_sim.store.outline import Work, drawn_by
 from hdlss_sim.store.result import stored_experiment
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def contents_of(data: "xarray.Dataset") -> dict[str, Any]:
                 for work in drawn_by(sampler, experiment, cells):
                     position = positions[work.cell.index]
                     for name in work.keys.keys() & keys if work.draws == draws[position] else ():
-                        keys[name][position] = work.keys[name]
+                        if not _revised(work, name, experiment.model["kind"]):
+                            keys[name][position] = work.keys[name]
         names = list(experiment.record)
     return {
         "coordinates": design.coordinates | design.cases,
@@ -42,3 +44,10 @@ def contents_of(data: "xarray.Dataset") -> dict[str, Any]:
         "keys": keys,
         "labels": {cell.label: cell.index for cell in design.cells},
     }
+
+
+def _revised(work: Work, name: str, kind: str) -> bool:
+    """Whether the record uses a statistic that had other values in release 0.1.0."""
+    layout = MODELS[kind].population(work.cell.model).layout
+    calls = work.simulation.records.only([name]).calls.values()
+    return any(call.on(STATISTICS[call.name].revision, layout) > 1 for call in calls)
