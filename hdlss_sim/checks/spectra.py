@@ -17,6 +17,7 @@ from hdlss_sim.formulas.distributions.steps import just_below, snap
 
 _PROBES = np.linspace(0, 1, 17)[1:-1]
 _METHOD = "Kolmogorov, of a spectrum"
+_OUTSIDE = 1e-3  # the mass of the law beyond which an entry may be an outlier
 _MOST_SIGNAL = 0.25  # more signal than this is no longer a few outliers, but part of the bulk
 
 
@@ -108,11 +109,15 @@ def measure_spectrum(
     tolerance: float,
     resolution: float | None = None,
     signals: int = 0,
+    outliers: int | None = None,
 ) -> Measurement:
     """Kolmogorov's distance of the non-zero part, or the relative error in its share if larger.
 
     `signals` columns of signal move at most as many eigenvalues past any point, which is allowed
-    for. There are two tests, at half the level each. One takes the scatter between replications,
+    for before the law is rejected. To agree, the spectrum must also be within `resolution` once
+    its `outliers`, by default as many, are set aside.
+
+    There are two tests, at half the level each. One takes the scatter between replications,
     at as many points as there are eigenvalues, and so resolves the law to the weight of one
     eigenvalue. The other holds under any dependence: it counts each replication as one draw, and
     wins when there are many replications of few eigenvalues.
@@ -142,7 +147,15 @@ def measure_spectrum(
         p_value = min(
             p_value, tails * special.stdtr(count - 1, (step - excess) / error_with(count))
         )
-    floor = floor_with(count)
+    floor, resolution = floor_with(count), resolution or SHARE_RESOLUTION
+    obstacle = too_noisy(count, floor, resolution, floor_with)
+    if allowance and not obstacle and distance > tolerance + resolution:
+        bulk = _bulk(spectrum, part, signals if outliers is None else outliers)
+        if (left := largest_gap(bulk, part)) > tolerance + resolution:
+            obstacle = (
+                f"Without its outliers the distance is {left:.2g}, and only the allowance for "
+                "the signal excuses that; use sizes that give more eigenvalues."
+            )
     blind = _beyond_comparison(spectrum, law, claimed)
     return Measurement(
         replications=count,
@@ -152,9 +165,17 @@ def measure_spectrum(
         p_value=1.0 if blind else min(float(p_value), 1.0),
         method=_METHOD,
         simulated=law.simulated,
-        obstacle=blind or too_noisy(count, floor, resolution or SHARE_RESOLUTION, floor_with),
+        obstacle=blind or obstacle,
         **with_interval(distance, 1.0 if blind else floor),
     )
+
+
+def _bulk(spectrum: PooledSpectrum, law: Distribution, outliers: int) -> np.ndarray:
+    """The entries without those beyond the law, up to `outliers` for each replication."""
+    entries, most = spectrum.entries, outliers * spectrum.replications
+    lowest, highest = law.ppf(np.array([_OUTSIDE, 1 - _OUTSIDE]))
+    above = min(len(entries) - entries.searchsorted(highest, side="right"), most)
+    return entries[min(entries.searchsorted(lowest), most - above) : len(entries) - above]
 
 
 def _beyond_comparison(spectrum: PooledSpectrum, law: Distribution, claimed: float) -> str:

@@ -258,3 +258,13 @@ def test_the_manual_quotes_the_paragraph():
     manual = (Path(__file__).parents[2] / "docs" / "verdicts.md").read_text("utf-8")
     limit = Check.model_validate({"value": "x", "mean": "1", "as": "d"})
     assert checks.rule_paragraph([limit]) == " ".join(re.findall(r"^> (.*)", manual, re.M))
+
+
+@pytest.mark.parametrize("record", ["singular_values(skip=4)", "singular_values()"])
+def test_the_allowance_for_spikes_does_not_make_a_wrong_bulk_agree(record):
+    spikes = {"spikes_x": [9] * 4, "spikes_y": [9] * 4, "correlations": [0.9] * 4}
+    model = {"kind": "paired_spikes", "n": 40, "d_x": 80, "d_y": 80, **spikes}
+    laws = "cross_spectrum(2, 2)", "cross_spectrum(2, 2) / 1.4", "uniform(loc=0, scale=4.5)"
+    true, *false = run(model, record, [{"law": law} for law in laws])
+    assert true.verdict == "consistent"
+    assert "consistent" not in [it.verdict for it in false]

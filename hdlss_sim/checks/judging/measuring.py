@@ -97,7 +97,7 @@ def _measured(
     gap, unseen = None, 0.0
     if sample.vector:
         spectrum = pooled(values, sample.zeros, sample.zero_values)
-        found = measure_spectrum(spectrum, target, *sizes, structure.signals(sample.cell))
+        found = measure_spectrum(spectrum, target, *sizes, *structure.signals(sample.cell))
         gap = gaps.spectrum_gap(spectrum, target) if check.as_ else None
         unseen = 1 / spectrum.stored
     elif check.kind == "law":

@@ -34,7 +34,11 @@ class Structure:
         self._records, self._own = records, experiment.functions
         tree = written_out(parse(value).tree, experiment.record)
         self.constant = not self._is_random(tree)
-        spectral = _SPECTRA & {*map(call_name, outside_calls(tree))} - self._own.keys()
+        self.uses_own_code = bool({*map(call_name, outside_calls(tree))} & self._own.keys())
+        spectral = [it for it in outside_calls(tree) if call_name(it) in _SPECTRA - {*self._own}]
+        self._skips = [
+            arg for it in spectral for arg in (*it.args, *(k.value for k in it.keywords))
+        ]
         kind = experiment.model["kind"]
         self._model = MODELS.get(kind) if spectral and isinstance(kind, str) else None
         self._fractions: dict[str, str] = {}
@@ -79,11 +83,13 @@ class Structure:
             return -math.inf, math.inf
         return float(values.min()), float(values.max())
 
-    def signals(self, cell: Cell) -> int:
-        """For the spectrum of a built-in model, its number of signal columns; otherwise 0."""
+    def signals(self, cell: Cell) -> tuple[int, int]:
+        """The signal columns behind a built-in spectrum, and the outliers that `skip` leaves."""
         if self._model is None:
-            return 0
-        return sum(side.signals for side in self._model.population(cell.model).sides)
+            return 0, 0
+        columns = [side.signals for side in self._model.population(cell.model).sides]
+        skipped = max((int(evaluate(it, cell.parameters)) for it in self._skips), default=0)
+        return sum(columns), max(max(columns) - skipped, 0)
 
     def _is_random(self, tree: ast.expr) -> bool:
         statistics = map(call_name, outside_calls(tree))

@@ -48,9 +48,14 @@ def estimates(
         truth = None if target is None else number(target, sample.cell.parameters)
         options: dict[str, Any] = {"target": truth, "level": level, "probability": probability}
         it = estimate(sample.values, summary, failed=sample.failed, **options)
-        if it.heavy_tails and "experiment" in data.attrs:
+        all_zero = summary == "mean" and it.value == it.error == 0
+        if (it.heavy_tails or all_zero) and "experiment" in data.attrs:
             structure = structure or Structure(value, experiment_of(data), vectors_in(data))
-            it = replace(it, heavy_tails=_unbounded(structure, sample.cell))
+            unbounded = _unbounded(structure, sample.cell)
+            if it.heavy_tails:
+                it = replace(it, heavy_tails=unbounded)
+            elif unbounded and not (structure.constant or structure.uses_own_code):
+                it = replace(it, lower=-np.inf, upper=np.inf)  # it is no share, and never varied
         found.append(it)
     return found
 

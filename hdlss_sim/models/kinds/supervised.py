@@ -46,6 +46,11 @@ def two_class(
     x, difference = _with_direction(rows, keys, "shift", (1.0,) if shift is None else shift)
     length = float(np.linalg.norm(difference))
     if separation is not None:
+        if isinstance(shift, int | float) and shift not in (0, 1):
+            raise InputError(
+                "beside separation, shift gives only a direction, so its size would be lost; "
+                "write shift = 1, or rename shift if it is a name of your own"
+            )
         if not length:
             raise InputError("shift is 0 everywhere, so it gives the separation no direction")
         difference, length = difference / length * separation, separation

@@ -23,6 +23,7 @@ from hdlss_sim.report.figures.content import Content, plot_of
 from hdlss_sim.report.figures.defaults import lines_and_panels, series_of, x_name
 from hdlss_sim.report.figures.drawing.plot import Panel
 from hdlss_sim.report.figures.drawing.samples import Box, box_of, draw_boxes
+from hdlss_sim.report.figures.panels import require_visible
 from hdlss_sim.report.figures.tracing import marks_of, named_points
 from hdlss_sim.report.quantities import Quantity
 from hdlss_sim.report.text.markup import for_plain
@@ -65,6 +66,7 @@ def box_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
             theory = {
                 k: exact_value(it, cell) for k, it in (figure.reference | one.reference).items()
             }
+            require_visible(sample.values, figure.yscale, "yscale")
             box = box_of(
                 sample.values, slots.index(key(cell, [x])) if x else style, style, label, theory
             )

@@ -170,3 +170,11 @@ def _overview(study: Study, figure: Figure, cells: Sequence[Cell], series: Sampl
         quantity = Quantity(value)
         label, found = f"Mean of {subject}", points(study, quantity, cells)
     return overview(study, figure, cells, [(label, quantity, found)])
+
+
+def require_visible(values: np.ndarray, scale: str | None, key: str) -> None:
+    """Refuse values that a log axis would hide."""
+    if scale == "log" and (hidden := np.count_nonzero(values <= 0)):
+        raise InputError(
+            f"{key}: a log axis would hide {hidden:,} values that are not positive; remove {key}"
+        )

@@ -28,7 +28,7 @@ from hdlss_sim.report.figures.drawing.scree import (
     threshold_label,
     wishart_threshold,
 )
-from hdlss_sim.report.figures.panels import Layer, by_cell, law_names
+from hdlss_sim.report.figures.panels import Layer, by_cell, law_names, require_visible
 from hdlss_sim.report.figures.tracing import smooth
 from hdlss_sim.report.text.naming import Naming, counted, listed, sentence
 
@@ -109,6 +109,7 @@ def histogram_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Con
 
 def ecdf_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Content:
     def each(sample: CellValues, frozen: list[Distribution], look: Look) -> Layer:
+        require_visible(sample.values, figure.xscale, "xscale")
         steps = ecdf_of(sample.values[np.isfinite(sample.values)], sample.zero_values, sample.zeros)
         draw = partial(
             draw_ecdf, steps=steps, laws=frozen, look=look, scale=figure.xscale or "linear"
@@ -176,6 +177,8 @@ def scatter_figure(study: Study, figure: Figure, cells: Sequence[Cell]) -> Conte
             .values[:_MOST_POINTS]
             .copy()
         )
+        require_visible(x, figure.xscale, "xscale")
+        require_visible(y, figure.yscale, "yscale")
         guides = [
             Guide(
                 *smooth(parse(it).tree, sample.cell.parameters, across.value, np.sort(x)),
