@@ -59,7 +59,9 @@ def test_only_a_share_gets_a_binomial_interval_when_it_is_always_zero(tmp_path):
     study |= {"tables": {"t": both}, "figures": {"f": both | {"kind": "curve"}}}
     data = hdlss_sim.run(study, jobs=1)
     assert hdlss_sim.report.table(data, "t").frame.upper.max() == np.inf
-    assert hdlss_sim.report.table(data, "t").frame.upper.min() == pytest.approx(1 - 0.025 ** (1 / 50))
+    assert hdlss_sim.report.table(data, "t").frame.upper.min() == pytest.approx(
+        1 - 0.025 ** (1 / 50)
+    )
     assert np.isfinite(hdlss_sim.report.figure(data, "f").axes[0].get_ylim()).all()
 
 

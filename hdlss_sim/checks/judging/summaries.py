@@ -54,10 +54,16 @@ def estimates(
             unbounded = _unbounded(structure, sample.cell)
             if it.heavy_tails:
                 it = replace(it, heavy_tails=unbounded)
-            elif unbounded and not (structure.constant or structure.uses_own_code):
+            elif unbounded and not _may_be_a_share(structure, sample.cell):
                 it = replace(it, lower=-np.inf, upper=np.inf)  # it is no share, and never varied
         found.append(it)
     return found
+
+
+def _may_be_a_share(structure: Structure, cell: Cell) -> bool:
+    return (
+        structure.constant or structure.uses_own_code or bool(structure.outcomes(cell.parameters))
+    )
 
 
 def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFrame:
