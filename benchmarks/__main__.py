@@ -22,7 +22,7 @@ def main() -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy loads
     missed = 0
     for topic in sys.argv[1:] or TOPICS:
-        print(f"\n### {topic.capitalize()}\n")
+        print(f"\n### {topic.capitalize().replace('_', ' ')}\n")
         print("| Work | hdlss_sim | Beside | Figure | Target |\n|---|---|---|---|---|")
         for row in import_module(f"benchmarks.{topic}").rows():
             bound = "at most" if row.at_most else "at least"

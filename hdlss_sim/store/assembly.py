@@ -177,8 +177,8 @@ class Result:
         found = (key for entry in journal.entries for key in entry.keys)
         if here and journal.entries and self._positions.keys().isdisjoint(found):
             self.notices.append(
-                f"{journal.path}: this checkpoint was made with another seed, model, record or "
-                "code, and is not used."
+                f"{journal.path}: this checkpoint was made with another seed, model, record, "
+                "code or release, and is not used."
             )
         elif here and journal.damaged and not journal.live:
             self.notices.append(
