@@ -139,7 +139,41 @@ class Evaluator:
             raise InputError(f"{quoted(ast.unparse(node))} is one number, not a vector; {mend}")
         return value
 
+    def _near_one(self, node: ast.expr) -> Any:
+        """The value of a form in which a small x would round away beside 1; None for others."""
+        match node:
+            case ast.Call(
+                ast.Name("log"), [ast.BinOp(ast.Constant(1), ast.Add() | ast.Sub() as op, x)], []
+            ) | ast.Call(ast.Name("log"), [ast.BinOp(x, ast.Add() as op, ast.Constant(1))], []):
+                step = entrywise(
+                    np.positive if isinstance(op, ast.Add) else np.negative, self._numeric(x)
+                )
+                if self._of_parameters(step):
+                    return self._apply(np.log, self._apply(np.add, 1.0, step))
+                return entrywise(np.log1p, step)
+            case ast.BinOp(
+                ast.Call(ast.Name("exp"), [x], []), ast.Sub(), ast.Constant(1)
+            ) | ast.BinOp(ast.Constant(1), ast.Sub(), ast.Call(ast.Name("exp"), [x], [])):
+                if self._of_parameters(power := self._numeric(x)):
+                    rise = self._apply(np.subtract, self._apply(np.exp, power), 1.0)
+                else:
+                    rise = entrywise(np.expm1, power)
+                return (
+                    rise if isinstance(node.left, ast.Call) else entrywise(np.subtract, 0.0, rise)
+                )
+            case ast.BinOp(
+                ast.Constant(1), ast.Sub(), ast.Call(ast.Name("cdf" | "sf" as tail)) as call
+            ):
+                return self._call(call, "sf" if tail == "cdf" else "cdf")
+        return None
+
+    def _of_parameters(self, *operands: Any) -> bool:
+        """These enter seeds, so each operation on them is rounded correctly, one at a time."""
+        return self.grid or all(map(_is_fixed, operands))
+
     def _value(self, node: ast.expr) -> Any:
+        if (value := self._near_one(node)) is not None:
+            return value
         match node:
             case ast.Constant(value=value):
                 return _float64(value)
@@ -174,7 +208,7 @@ class Evaluator:
         return self._call(node, call_name(node))
 
     def _apply(self, function: Callable[..., Any], *operands: Any) -> Any:
-        if function in OF_PARAMETERS and (self.grid or all(map(_is_fixed, operands))):
+        if function in OF_PARAMETERS and self._of_parameters(*operands):
             function = OF_PARAMETERS[function]
         return entrywise(function, *operands)
 

@@ -205,3 +205,15 @@ def test_nudges_are_tiny_and_keep_ties_and_signs(values):
     moved = nudged_data(data)
     np.testing.assert_allclose(moved, data, rtol=5 * np.finfo(float).eps)
     np.testing.assert_array_equal(moved, [*moved[:8], *moved[:8], *-moved[:8], 0, 1, 0.5, 1e6])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["log(1 + x)", "log(x + 1)", "-log(1 - x)", "exp(x) - 1", "1 - exp(-x)", "1 - sf(expon(), x)"],
+)
+def test_a_tiny_value_does_not_round_away_beside_one(formula):
+    """Each of these is x to first order, and x is about 1e-25."""
+    model = {"kind": "covariance", "n": 10, "d": 1e12, "spikes": ["d ** 3"]}
+    record = {"x": "sin_pc(1) ** 2", "y": formula}
+    data = hdlss_sim.run({"seed": 1, "replications": 20, "model": model, "record": record}, jobs=1)
+    np.testing.assert_allclose(data.y, data.x, rtol=1e-12)
