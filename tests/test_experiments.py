@@ -5,6 +5,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import cloudpickle
 import pytest
 
 import hdlss_sim
@@ -20,7 +21,7 @@ PAPERS = [name for name in SHIPPED if name.startswith("paper_")]
 @pytest.mark.parametrize("name", SHIPPED)
 def test_it_is_valid_and_says_what_it_claims(name):
     experiment = load_experiment(name)
-    assert prepare(experiment)
+    assert cloudpickle.dumps(prepare(experiment))  # as worker processes receive it
     assert experiment.title
     assert experiment.description
     assert experiment.seed in (2004, 2007)

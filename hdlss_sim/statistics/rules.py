@@ -87,7 +87,7 @@ def _continuum(layout: Layout, alpha: float, n_components: float = 1) -> Fit:
 
 def _ridge(layout: Layout, penalty: float = 0) -> Fit:
     """Minimises |y - X w|^2 / n + penalty |w|^2; at 0, the least-squares fit of least norm."""
-    from scipy.linalg.lapack import dposv
+    from scipy.linalg import lapack  # a module can be sent to workers, but its routines cannot
 
     from hdlss_sim.methods.span import span_of
 
@@ -99,7 +99,9 @@ def _ridge(layout: Layout, penalty: float = 0) -> Fit:
         wide = x.shape[1] > len(x)
         gram = x @ x.T if wide else x.T @ x
         gram.flat[:: len(gram) + 1] = diagonal = gram.diagonal() + shift
-        factor, solution, failed = dposv(gram.T, y if wide else y @ x, lower=1, overwrite_a=1)
+        factor, solution, failed = lapack.dposv(
+            gram.T, y if wide else y @ x, lower=1, overwrite_a=1
+        )
         if not failed and (factor.diagonal() ** 2 > _LEAST_PIVOT * diagonal).all():
             return solution @ x if wide else solution
         span = span_of(x, center=False)

@@ -7,6 +7,7 @@ level 1e-7, so a correct product fails with another seed less than once in a tho
 from contextlib import suppress
 from functools import partial
 
+import cloudpickle
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -88,8 +89,9 @@ def test_samplers_have_the_literal_law(sampler, model, records):
 
 
 def require_any_cut(cell):
-    """Values must not depend on how a block is cut."""
+    """Values must not depend on how a block is cut, nor on being sent to a worker."""
     whole = block(cell, generator(3), 0, 70)
+    cell = cloudpickle.loads(cloudpickle.dumps(cell))
     for start, stop in [(0, 1), (5, 38), (69, 70)]:
         for name, part in block(cell, generator(3), start, stop).items():
             np.testing.assert_array_equal(part, whole[name][start:stop], f"{cell.sampler} {name}")
