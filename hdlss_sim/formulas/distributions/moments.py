@@ -68,6 +68,7 @@ def _mean(function: Callable[[np.ndarray], Any], law: Distribution) -> float:
     def integrand(z: np.ndarray) -> np.ndarray:
         x, tail = np.empty(z.shape), special.ndtr(-np.abs(z))
         x[z < 0], x[z >= 0] = law.ppf(tail[z < 0]), law.isf(tail[z >= 0])
+        x[np.abs(x) > 1e99] = np.nan  # some releases of SciPy cap their quantiles at 1e100
         return function(x) * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
 
     def rule(starts: np.ndarray, width: float) -> np.ndarray:
