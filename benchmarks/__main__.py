@@ -8,6 +8,7 @@ TOPICS = (
     "simulation",
     "any_n",
     "breadth",
+    "cores",
     "models",
     "commands",
     "scale",

@@ -10,8 +10,8 @@ import pytest
 
 import hdlss_sim
 from hdlss_sim.experiment.loading import load_experiment, shipped_experiments
-from hdlss_sim.simulation.preparation import prepare
 from scripts.nearby_claims import least_caught
+from tests.simulation.simulate import prepare
 
 ROOT = Path(__file__).parents[1]
 SHIPPED = shipped_experiments()

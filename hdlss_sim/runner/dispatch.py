@@ -6,15 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
+from hdlss_sim.runner import workers
 from hdlss_sim.runner.backlog import Backlog
 from hdlss_sim.runner.crashes import Crashes
 from hdlss_sim.runner.progress import Progress, say
 from hdlss_sim.runner.task import Done, Store, WorkSpan, perform
 from hdlss_sim.runner.workers import Pool, WorkerLostError, processes, threads
 
-# Less work than this is done sooner than workers can be started.
-THREAD_START_SECONDS = 0.03
-PROCESS_START_SECONDS = 4.0
 TASKS_AHEAD = 16  # for each worker; more would pile up in memory when the disk is slow
 
 
@@ -32,21 +30,21 @@ class Crew:
 
 def dispatch(spans: list[WorkSpan], crew: Crew, store: Store, stopped: set[str]) -> None:
     """Simulate the spans, but for those whose keys enter `stopped`, and `store` the pieces."""
-    backlog = Backlog(spans, stopped)
+    backlog, sharing = Backlog(spans, stopped), workers.threads_that_pay(spans, crew.count)
     with closing(Progress(backlog.expected)) as progress:
         work = _Dispatcher(backlog, store, progress.update)
         if crew.pool is not None:
             work.together(crew.pool)
         elif crew.count == 1:
             work.alone()
-        elif any(span.work.simulation.looped for span in spans):
-            work.alone(PROCESS_START_SECONDS)
+        elif sharing == 1 or workers.processes_pay(spans, crew.count):
+            work.alone(workers.PROCESS_START_SECONDS)
             if backlog:
                 with processes(crew.count) as pool:
                     work.together(pool)
         else:
-            work.alone(THREAD_START_SECONDS)
-            work.together(threads(crew.count))
+            work.alone(workers.THREAD_START_SECONDS)
+            work.together(threads(sharing))
 
 
 @dataclass(frozen=True)
@@ -80,11 +78,11 @@ class _Dispatcher:
                     _Dispatcher(here, self.store, lambda _: None).together(local)
 
     def _round(self, pool: Pool) -> Iterator[Callable[[], tuple[int, Done]]]:
-        workers = max(2, pool.count())
+        count = max(2, pool.count())
         while (
-            pool.count() <= workers
-            and len(self.backlog.out) < TASKS_AHEAD * workers
-            and (task := self.backlog.take(workers, pool.shortest, pool.longest))
+            pool.count() <= count
+            and len(self.backlog.out) < TASKS_AHEAD * count
+            and (task := self.backlog.take(count, pool.shortest, pool.longest))
         ):
             yield partial(_performed, *task, 2 * pool.longest)
 

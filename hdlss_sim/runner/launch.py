@@ -8,11 +8,11 @@ from hdlss_sim.errors import InputError
 from hdlss_sim.runner import limits
 from hdlss_sim.runner.blas import one_blas_thread
 from hdlss_sim.runner.cost import Timing, confirmed, timed
-from hdlss_sim.runner.dispatch import PROCESS_START_SECONDS, Crew, dispatch
+from hdlss_sim.runner.dispatch import Crew, dispatch
 from hdlss_sim.runner.progress import duration, say, workers_text
 from hdlss_sim.runner.shrinking import too_large
 from hdlss_sim.runner.task import Store, WorkSpan
-from hdlss_sim.runner.workers import WorkerLostError, packed, processes
+from hdlss_sim.runner.workers import WorkerLostError, packed, processes, processes_pay
 from hdlss_sim.simulation.batch import Piece
 from hdlss_sim.simulation.rounding.guard import refuse_rounding
 from hdlss_sim.store.outline import Outline
@@ -101,7 +101,7 @@ class Launch:
 
     def _stay_here_unless_sendable(self, spans: list[WorkSpan]) -> None:
         looped = [span for span in spans if span.work.simulation.looped]
-        if self._crew.count > 1 and sum(span.seconds for span in looped) >= PROCESS_START_SECONDS:
+        if processes_pay(looped, self._crew.count):
             try:
                 packed(looped[:1])
             except InputError as error:

@@ -12,6 +12,7 @@ from joblib import cpu_count
 from hdlss_sim.errors import InputError
 from hdlss_sim.runner.progress import duration, workers_text
 from hdlss_sim.runner.task import WorkSpan
+from hdlss_sim.runner.workers import processes_pay
 from hdlss_sim.store.outline import Outline
 
 MAX_HOURS = 24.0
@@ -86,7 +87,8 @@ def workers_that_fit(outline: Outline, spans: list[WorkSpan], workers: int, held
     largest = max(spans, key=lambda span: span.memory)
     what = f"a replication {_described(largest)}"
     free = require_memory(outline, held + largest.memory, what, _mend(outline, largest))
-    process = BASE_BYTES if any(span.work.simulation.looped for span in spans) else 1
+    apart = any(span.work.simulation.looped for span in spans) or processes_pay(spans, workers)
+    process = BASE_BYTES if apart else 1
     return max(1, min(workers, int((free - held) // (largest.memory + process))))
 
 

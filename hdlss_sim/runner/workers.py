@@ -2,6 +2,7 @@
 
 import io
 import marshal
+import math
 import os
 import pickle
 import tempfile
@@ -18,9 +19,15 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed
 
 from hdlss_sim.errors import InputError
+from hdlss_sim.runner.task import WorkSpan, unit_of
 from hdlss_sim.store.versions import current_versions
 
 Answer = TypeVar("Answer")
+
+# Less work than this is done sooner than workers can be started.
+THREAD_START_SECONDS = 0.03
+PROCESS_START_SECONDS = 4.0
+TURN_SECONDS = 1e-3  # about the most that a batch of compiled work holds the GIL
 
 # joblib has one set of worker processes, so runs in several threads take turns.
 _processes_in_use = threading.RLock()
@@ -72,6 +79,21 @@ class Pool:
         with self.answers([call]) as answers:
             (answer,) = answers
         return answer
+
+
+def threads_that_pay(spans: list[WorkSpan], count: int) -> int:
+    """Of `count`. Threads take turns at the GIL, and too many are slower than a few."""
+    if any(span.work.simulation.looped for span in spans):
+        return 1
+    batches = sum(math.ceil((span.stop - span.start) / unit_of(span.work)) for span in spans)
+    turns = sum(span.seconds for span in spans) / (max(batches, 1) * TURN_SECONDS)
+    return min(count, max(4, int(turns)))
+
+
+def processes_pay(spans: list[WorkSpan], count: int) -> bool:
+    """Whether threads would leave cores idle for longer than processes take to start."""
+    sharing = threads_that_pay(spans, count)
+    return sharing < count and sum(it.seconds for it in spans) / sharing >= PROCESS_START_SECONDS
 
 
 def threads(count: int) -> Pool:

@@ -36,11 +36,6 @@ from hdlss_sim.statistics import STATISTICS
 _COPIES = 6
 
 
-def prepare(experiment: Experiment) -> list[Simulation]:
-    """In the order of `experiment.design.cells`. This loads and tries the user's code."""
-    return [*Preparer(experiment).simulations()]
-
-
 class _Plan(NamedTuple):
     """A user's model has a `layout` only if a built-in statistic needs one."""
 

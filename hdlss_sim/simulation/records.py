@@ -4,7 +4,7 @@ import ast
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -161,7 +161,7 @@ class CellRecords:
     reduced: bool
     vectors: Collection[str] = ()
 
-    @property
+    @cached_property
     def looped(self) -> bool:
         """Whether any of them runs Python for each replication."""
         return any(

@@ -107,7 +107,9 @@ def run(
         say(note)
     for kind in HEADINGS:
         if entries := listed(data, kind):
-            warnings.warn(described(entries, kind), RuntimeWarning, stacklevel=2)
+            warnings.warn(
+                described(entries, kind), RuntimeWarning, stacklevel=3
+            )  # past the decorator
     return data
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdlss_sim import Experiment, InputError, load_experiment
-from hdlss_sim.simulation.preparation import prepare
+from tests.simulation.simulate import prepare
 
 TEXT = """title = "α against β"
 seed = 2007

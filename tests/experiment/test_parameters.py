@@ -13,7 +13,7 @@ from hdlss_sim.experiment import columns
 from hdlss_sim.formulas import rounding
 from hdlss_sim.formulas.distributions.building import law_from
 from hdlss_sim.formulas.evaluation import number, parse
-from hdlss_sim.simulation.preparation import prepare
+from tests.simulation.simulate import prepare
 
 
 def experiment(sweep=None, let=None, record=None, **model):

@@ -12,9 +12,9 @@ from scipy import special
 import hdlss_sim
 from hdlss_sim import InputError, checks, laws
 from hdlss_sim.experiment.simulated_laws import law_draws, law_error
-from hdlss_sim.simulation.preparation import prepare
 from hdlss_sim.simulation.undefined import notes
 from hdlss_sim.statistics import STATISTICS
+from tests.simulation.simulate import prepare
 
 FILE = """
 seed = 3

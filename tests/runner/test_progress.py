@@ -109,7 +109,7 @@ def test_each_worker_thread_sets_its_own_limit(monkeypatch):
 
     monkeypatch.setattr(threadpoolctl.ThreadpoolController, "limit", noting(limited, limit))
     monkeypatch.setattr(Simulation, "compute", noting(computing, compute))
-    monkeypatch.setattr("hdlss_sim.runner.dispatch.THREAD_START_SECONDS", 0)
+    monkeypatch.setattr("hdlss_sim.runner.workers.THREAD_START_SECONDS", 0)
     hdlss_sim.run(built_in(replications=100_000), jobs=2)
     assert len(computing) > 1
     assert computing <= limited

@@ -3,7 +3,11 @@
 import numpy as np
 
 from hdlss_sim.experiment.loading import load_experiment
-from hdlss_sim.simulation.preparation import prepare
+from hdlss_sim.simulation.preparation import Preparer
+
+
+def prepare(experiment):
+    return [*Preparer(experiment).simulations()]
 
 
 def simulation(model, records, **more):

@@ -11,8 +11,9 @@ BOTH = 'entry = "entry()"\nvalue = "fragile()"'
 
 
 def test_failures_are_marked_counted_and_spare_other_records(tmp_path):
-    with pytest.warns(RuntimeWarning, match="too large"):
+    with pytest.warns(RuntimeWarning, match="too large") as caught:
         data = hdlss_sim.run(own_file(tmp_path, 300, BOTH))
+    assert caught[-1].filename == __file__
     drawn = data.entry.to_numpy()
     np.testing.assert_array_equal(data.value, np.where((drawn > 1) | (drawn < -1.5), np.nan, drawn))
     assert len(failures(data)) == 4

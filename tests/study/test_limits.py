@@ -80,7 +80,7 @@ def test_code_that_cannot_be_sent_stays_here_or_is_refused(tmp_path, monkeypatch
     with pytest.raises(hdlss_sim.InputError, match="cannot be sent"):
         store(experiment, tmp_path / "out", jobs=2)
     assert not (tmp_path / "out").exists()
-    monkeypatch.setattr("hdlss_sim.runner.launch.PROCESS_START_SECONDS", 0)
+    monkeypatch.setattr("hdlss_sim.runner.workers.PROCESS_START_SECONDS", 0)
     assert hdlss_sim.run(experiment).value.notnull().all()
 
 

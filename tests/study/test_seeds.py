@@ -5,7 +5,8 @@ import pytest
 
 import hdlss_sim
 from hdlss_sim.runner.seeds import block_generator
-from hdlss_sim.simulation.preparation import prepare
+from hdlss_sim.runner.workers import processes
+from tests.simulation.simulate import prepare
 from tests.study.support import assert_same, built_in, own_file, store
 
 SPIKED = {
@@ -18,11 +19,24 @@ SPECTRA = {"record": {"all": "spectrum()", "total": "trace()"}}
 
 @pytest.mark.parametrize("changes", [{}, SPIKED, SPECTRA, {"sampler": "full"}])
 def test_workers_and_storage_do_not_matter(changes, tmp_path, monkeypatch):
-    monkeypatch.setattr("hdlss_sim.runner.dispatch.THREAD_START_SECONDS", 0)
+    monkeypatch.setattr("hdlss_sim.runner.workers.THREAD_START_SECONDS", 0)
     experiment = built_in(replications=12_345, **changes)
     alone = hdlss_sim.run(experiment, jobs=1)
     assert_same(alone, hdlss_sim.run(experiment, jobs=2))
     assert_same(alone, store(experiment, tmp_path, jobs=3))
+
+
+def test_cheap_compiled_work_on_many_cores_goes_to_processes(monkeypatch):
+    experiment = built_in(replications=50_000, **SPIKED)
+    alone, started = hdlss_sim.run(experiment, jobs=1), []
+    monkeypatch.setattr("hdlss_sim.runner.workers.PROCESS_START_SECONDS", 0)
+    monkeypatch.setattr("hdlss_sim.runner.workers.TURN_SECONDS", 1e3)
+    monkeypatch.setattr(
+        "hdlss_sim.runner.dispatch.processes", lambda count: started.append(count) or processes(1)
+    )
+    assert_same(alone, hdlss_sim.run(experiment, jobs=4))
+    assert_same(alone, hdlss_sim.run(experiment, jobs=16))
+    assert started == [16]
 
 
 def test_values_are_the_blocks_in_order():
