@@ -110,6 +110,9 @@ def processes(count: int) -> Iterator[Pool]:
     with _processes_in_use, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         start = {"initializer": follow_parent, "initargs": (os.getpid(), Path(folder))}
         options = {"backend": "loky", "pre_dispatch": 2 * count if count > 1 else 1, **start}
+        # By default joblib makes a folder for each call, and prints a traceback if a signal comes
+        # as it removes one. Given this one, it makes none, since tasks hold no arrays.
+        options["temp_folder"] = folder
         try:
             yield Pool(lambda: count, 0.02, 0.5, options, Path(folder))
         finally:
