@@ -116,9 +116,13 @@ def _density(
     start, stop = law.ppf(np.array([1e-6, 1 - 1e-6])).clip(low, high)
     if stop - start < 1e-9 * (high - low):
         return np.array([low, high]), np.zeros(2)
-    grid = np.linspace(start, stop, 41 if getattr(law, "simulated", 0) else 301)
+    grid = np.linspace(start, stop, 301)
     below = law.cdf(grid) - sum(mass * (grid >= at) for at, mass in getattr(law, "atoms", ()))
     x, density = (grid[1:] + grid[:-1]) / 2, np.diff(below).clip(min=0) / np.diff(grid)
+    if getattr(law, "simulated", 0):
+        from scipy.ndimage import gaussian_filter1d
+
+        density = gaussian_filter1d(density, 4)  # it reflects at the ends, which keeps the area
     before, after = [low, start] * int(start > low), [stop, high] * int(stop < high)
     return np.concatenate([before, x, after]), np.pad(density, (len(before), len(after)))
 
