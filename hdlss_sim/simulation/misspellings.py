@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import permutations
@@ -33,9 +34,11 @@ def refuse_misspellings(experiment: Experiment, source: Source) -> None:
     for name in experiment.let:
         if words := {it for cell in design.cells if isinstance(it := cell.parameters[name], str)}:
             swept[name] = sorted(words)
+    # --set may have narrowed the sweep that the formulas were written for.
+    typed = {text for _, text in _texts("sweep", tomllib.loads(experiment.text).get("sweep"))}
     for key, text in sorted(texts):
         for name, value in _compared_texts(text):
-            if name in swept and value not in swept[name]:
+            if name in swept and value not in swept[name] and value not in typed:
                 known = suggestion(value, map(str, swept[name]))
                 raise InputError(f"{key}: {name} is never '{value}' in this sweep. {known}")
 

@@ -197,3 +197,17 @@ def values_in(data):
 
 def test_any_series_of_edits_gives_fresh_values_and_loses_no_old_one(tmp_path):
     assert_edits_lose_nothing(0, 8, tmp_path)
+
+
+def test_a_sweep_of_texts_can_be_narrowed_though_a_formula_names_the_others(tmp_path):
+    source = tmp_path / "two.toml"
+    source.write_text(
+        'seed = 1\nreplications = 20\n[model]\nkind = "covariance"\nn = 5\nd = 9\n'
+        "[sweep]\nway = ['all', 'top']\n"
+        "[record]\nr = \"trace() if way == 'all' else eigenvalue(1)\"\n"
+    )
+    narrow = store(source, tmp_path / "out", "sweep.way=['top']")
+    assert narrow.r.equals(hdlss_sim.run(source).r.sel(way=["top"]))
+    hdlss_sim.replay(tmp_path / "out", 0)
+    with pytest.raises(hdlss_sim.InputError, match="never 'tops'"):
+        hdlss_sim.run(source, settings=["record.r=trace() if way == 'tops' else 0"])
