@@ -5,11 +5,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import hdlss_sim
-from benchmarks.measure import Row, duration
+from benchmarks.measure import Row, duration, seconds
+from hdlss_sim.simulation.rounding.guard import refuse_rounding
+from hdlss_sim.study.preparation import prepared
 
 EXPERIMENT = """
 seed = 1
@@ -25,6 +30,11 @@ top = "eigenvalue(1)"
 value = "top * n / d"
 at_least = 1
 """
+LAW = """
+[checks.exact]
+value = "top * n"
+law = "wishart_largest_root(d, n)"
+"""
 # A child's peak starts from its parent's size, so a small process stands between.
 WATCHER = """
 import resource, subprocess, sys
@@ -34,15 +44,19 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def command(cells: int, replications: int) -> tuple[float, float]:
-    """The seconds and the peak megabytes of simulating, storing, summarising and checking."""
+    """The seconds and the peak megabytes of simulating, storing, summarising and checking.
+
+    A single cell also gets a law check, its Q-Q plot and the page.
+    """
     with tempfile.TemporaryDirectory() as folder:
         text = EXPERIMENT.format(cells=cells, last=9 + cells, replications=replications)
         if cells == 1:
-            text = text.replace("{ from = 10, to = 10, count = 1 }", "[10]")
+            text = text.replace("{ from = 10, to = 10, count = 1 }", "[10]") + LAW
         Path(folder, "scale.toml").write_text(text)
         arguments = [sys.executable, "-m", "hdlss_sim", "run", str(Path(folder, "scale.toml"))]
         began = time.perf_counter()
-        command = [sys.executable, "-c", WATCHER, *arguments, "-o", folder, "--no-report"]
+        command = [sys.executable, "-c", WATCHER, *arguments, "-o", folder]
+        command += ["--no-report"] * (cells > 1)
         peak = int(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
         elapsed = time.perf_counter() - began
     return elapsed, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
@@ -99,8 +113,41 @@ def estimates() -> Iterator[Row]:
         yield Row(work, duration(planned), f"the run: {duration(real)}", factor, 3, at_most=True)
 
 
+def guards() -> Iterator[Row]:
+    """The share of a run of about ten seconds that goes on trying users' code and the rounding."""
+
+    def largest(sample: hdlss_sim.Sample) -> float:
+        return np.linalg.eigvalsh(sample.x @ sample.x.T)[-1] / sample.d
+
+    @hdlss_sim.statistic(invariant=True)
+    def slow_test(sample: hdlss_sim.Sample) -> bool:
+        time.sleep(0.01)
+        return largest(sample) > 1.5
+
+    study = {
+        "seed": 1,
+        "model": {"kind": "covariance", "n": 20},
+        "sweep": {"d": [50, 200, 1000]},
+        "functions": {"largest": largest, "slow_test": slow_test},
+    }
+    for work, record, replications in (
+        ("a formula that cancels", "(n * eigenvalue(1) - d) / sqrt(d)", 3_000_000),
+        ("a user's function", "largest()", 30_000),
+        ("an invariant test of 10 ms", "slow_test()", 300),
+    ):
+        source = study | {"replications": replications, "record": {"v": record}}
+        whole = seconds(partial(hdlss_sim.run, source, jobs=1), repeats=1)
+        began = time.perf_counter()
+        outline = prepared(source)
+        refuse_rounding(outline.experiment, [it.simulation for it in outline.cells])
+        share = (took := time.perf_counter() - began) / (whole - took)
+        shown = duration(took), f"the rest of the run: {duration(whole - took)}"
+        yield Row(f"the guards, for {work}", *shown, share, 0.1, at_most=True)
+
+
 def rows() -> Iterator[Row]:
     yield from estimates()
+    yield from guards()
     yield from storage()
     command(1, 100)  # compiles the kernels
     many = command(10_000, 100)

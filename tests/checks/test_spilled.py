@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdlss_sim import checks
+from hdlss_sim import checks, report
 from hdlss_sim.checks import estimates, kolmogorov, spectra, tails
 from hdlss_sim.checks.judging import spilled, summaries, values
 
@@ -67,3 +67,18 @@ def test_checks_and_summaries_do_not_change(dataset, monkeypatch, draw, check):
         pd.testing.assert_frame_equal(one, other, rtol=1e-9)
     assert made
     assert all(isinstance(it, spilled.Spilled) for it in made)
+
+
+def test_a_q_q_plot_of_a_spilled_cell_has_the_same_numbers(monkeypatch, tmp_path):
+    data = dataset(scalars, {"law": "exp(2 * normal())"}, sweep={"d": [20]}, count=9000)
+    experiment = values.experiment_of(data)
+
+    def numbers(folder):
+        report.write_report(data, experiment, checks.judge(data), folder)
+        (table,) = folder.glob("figures/*.csv")
+        return table.read_text()
+
+    in_memory = numbers(tmp_path / "a")
+    monkeypatch.setattr(spilled, "MOST_IN_MEMORY", 4096)
+    assert numbers(tmp_path / "b") == in_memory
+    assert "band_lower" in in_memory

@@ -91,7 +91,8 @@ def by_cell(
         draws, notes = [], []
         apart = len({recipe(place, cell) for place in range(len(series)) for cell in own}) > 1
         for place, one in enumerate(series):
-            for sample in cell_values(study.data, one.value, study.defined(one.value, own)):
+            defined = study.defined(one.value, own)
+            for sample in cell_values(study.data, one.value, defined, spill=figure.kind == "qq"):
                 cell, count, look = (
                     sample.cell,
                     len(sample.values),
