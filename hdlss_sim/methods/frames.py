@@ -80,6 +80,8 @@ def read(data: Any, name: str, *, like: Header | None = None, groups: bool = Tru
         width = frame.shape[1]
         if _is_labelled(data):
             rows, labels = frame.index, frame.columns
+    if isinstance(names := getattr(data, "columns", None), list) and {*map(type, names)} == {str}:
+        labels = pd.Index(names)  # Polars names its columns, but not its rows
     if like is not None:
         _check_columns(name, width, labels, like)
     if frame is not None:

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdlss_sim import checks, report
+from hdlss_sim import checks, report, run
 from hdlss_sim.checks import estimates, kolmogorov, spectra, tails
 from hdlss_sim.checks.judging import spilled, summaries, values
+from tests.study.support import built_in
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
@@ -70,7 +71,8 @@ def test_checks_and_summaries_do_not_change(dataset, monkeypatch, draw, check):
 
 
 def test_a_q_q_plot_of_a_spilled_cell_has_the_same_numbers(monkeypatch, tmp_path):
-    data = dataset(scalars, {"law": "exp(2 * normal())"}, sweep={"d": [20]}, count=9000)
+    law = {"law": {"value": "top", "law": "normal()"}}
+    data = run(built_in(replications=9000, sweep={"d": [20]}, checks=law))
     experiment = values.experiment_of(data)
 
     def numbers(folder):

@@ -265,3 +265,20 @@ def test_pandas_output_gives_two_frames(model):
         assert frame.index.equals(x.index)
         assert list(frame) == list(model.get_feature_names_out())
         assert_allclose(frame, array)
+
+
+class NoIndex:
+    """Like a Polars DataFrame: a list of column names, and no labels on the rows."""
+
+    def __init__(self, frame):
+        self.columns, self.values = list(frame), frame.to_numpy()
+
+    def __array__(self, dtype=None, copy=None):
+        return np.asarray(self.values, dtype)
+
+
+def test_the_column_names_of_a_frame_with_no_index_count():
+    fitted = methods.MaximumCovariance().fit(X, NoIndex(Y))
+    assert fitted.score(X, NoIndex(Y)) == methods.MaximumCovariance().fit(X, Y).score(X, Y)
+    with pytest.raises(InputError, match="'w' in the place of 'u'"):
+        fitted.score(X, NoIndex(Y[["w", "v", "u"]]))

@@ -118,7 +118,9 @@ def write_index(
     )  # fmt: skip
     path = write_file(directory / "index.html", encoded(page))
     in_order = sorted(claims, key=lambda it: [*entries].index(it.study))
-    write_csv(pd.DataFrame(map(_record, in_order), columns=_COLUMNS), directory / "ledger.csv")
+    # As objects, since pandas' own strings may refuse a folder's name that is not Unicode.
+    ledger = pd.DataFrame(map(_record, in_order), columns=_COLUMNS, dtype=object)
+    write_csv(ledger, directory / "ledger.csv")
     false = _Section("false", "False as printed", warning, [it for rows in errata for it in rows])
     opening = [for_markdown(it.introduction) for it in collections]
     opening += [headline(it.result for it in claims)]

@@ -15,12 +15,12 @@ _NUMBER = re.compile(r"[+-][\d.]+([eE][+-]?\d+)?")
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     """Write UTF-8 with every digit. Text that a spreadsheet would run gets a leading apostrophe."""
-    _safe(frame).to_csv(path, index=False, errors="replace", lineterminator="\n")
+    _safe(frame).to_csv(path, index=False, lineterminator="\n")
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """What `write_csv` would write."""
-    return _safe(frame).to_csv(index=False, lineterminator="\n").encode(errors="replace")
+    return _safe(frame).to_csv(index=False, lineterminator="\n").encode()
 
 
 def _safe(frame: pd.DataFrame) -> pd.DataFrame:
@@ -36,4 +36,4 @@ def _as_text(value: object) -> object:
         return value
     runs = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     # A carriage return by itself is not quoted, and would start a new row.
-    return ("'" if runs else "") + value.replace("\r", "\n")
+    return ("'" if runs else "") + value.replace("\r", "\n").encode(errors="replace").decode()
