@@ -61,8 +61,13 @@ def crossing(
         shares = np.array([np.where(heights[0] % 1, heights[0], inside), *heights[1:]])
         smooth = special.ndtri(shares.clip(1e-9, 1 - 1e-9)) - special.ndtri(level)
     straight = heights - level
-    if heights[2, -1] < heights[1, 0]:  # it falls, and by more than its noise
+    if _falls(straight):
         smooth, straight = -smooth[[0, 2, 1]], -straight[[0, 2, 1]]
+    # A curve that clearly passes the level and clearly turns back is followed only until it turns.
+    passed = np.maximum.accumulate(straight[1] >= 0)
+    if (back := passed & (straight[2] < 0)).any():
+        stop = max(np.flatnonzero(straight[1, : back.argmax()] >= 0)[-1] + 1, 2)
+        at, time, smooth, straight = at[:stop], time[:stop], smooth[:, :stop], straight[:, :stop]
 
     def places(row: int, *, last: bool = False) -> list[float]:
         gap = straight[row]
@@ -79,3 +84,11 @@ def crossing(
 
     found, lower, upper = places(0)[0], min(places(2)), max(places(1, last=True))
     return found if math.isfinite(found) else math.nan, min(lower, at[-1]), max(upper, at[0])
+
+
+def _falls(gaps: np.ndarray) -> bool:
+    """Whether the level is reached from above. `gaps` are the curves, less the level."""
+    middle, lower, upper = gaps
+    if lower[0] > 0 > middle.min() or upper[0] < 0 <= middle.max():
+        return bool(lower[0] > 0)
+    return bool(upper[-1] < lower[0])  # by more than its noise

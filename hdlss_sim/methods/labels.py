@@ -4,6 +4,7 @@ The labels 0, 1, 2, ... in order are pandas' default, so they may mean no more t
 contradict only the same numbers in another order.
 """
 
+import itertools
 from typing import Protocol
 
 import numpy as np
@@ -86,6 +87,11 @@ def shown(label: object) -> str:
 
 def _contradict(first: pd.Index, second: pd.Index) -> bool:
     """Whether some label is on both sides, although the sides differ."""
+    if first.nlevels != second.nlevels:  # a level may hold the other side's labels
+        pairs = itertools.product(
+            *(map(it.get_level_values, range(it.nlevels)) for it in (first, second))
+        )
+        return any(_contradict(a, b) and {*_texts(a)} == {*_texts(b)} for a, b in pairs)
     if first.equals(second) or (one := _texts(first)).equals(other := _texts(second)):
         return False
     if _is_default(first) or _is_default(second):

@@ -130,12 +130,12 @@ def _summarised(study: Study, quantity: Quantity, cells: Sequence[Cell]) -> list
     if summary == "relative_bias":
         value, summary, target = f"({value}) / ({target})", "bias", "1"
     options = {"target": target, "level": quantity.level, "probability": quantity.probability}
-    each = estimates(study.data, value, cells, summary, **options)  # type: ignore[arg-type]
+    each = estimates(study.data, study.experiment, value, cells, summary, **options)  # type: ignore[arg-type]
     found = [CellEstimate.of(*pair) for pair in zip(cells, each, strict=True)]
     if study.is_constant(quantity):  # a recorded 0 or 1 is no share, and has no interval
         return [p._replace(standard_error=0.0, lower=p.estimate, upper=p.estimate) for p in found]
     if quantity.spread == "sd":
-        spreads = estimates(study.data, value, cells, "sd")
+        spreads = estimates(study.data, study.experiment, value, cells, "sd")
         return [point._replace(sd=it.value) for point, it in zip(found, spreads, strict=True)]
     return found
 
@@ -151,6 +151,9 @@ def _size_adjusted(study: Study, quantity: Quantity, cells: Sequence[Cell]) -> l
         power = size_adjusted_power(sample.values, null.values, level, failed=sample.failed)
         if cell.index == sample.cell.index and not math.isnan(power.value):
             power = replace(power, value=level, error=0.0, lower=level, upper=level)
+        elif cell.index != sample.cell.index:  # it rests on both samples
+            count, failed = power.count + len(null.values), power.failed + null.failed
+            power = replace(power, count=count, failed=failed)
         found.append(CellEstimate.of(sample.cell, power))
     return found
 

@@ -190,11 +190,18 @@ def settled(found: Sequence[Quantity], records: Records) -> list[Quantity]:
     return list(dict.fromkeys(plain))
 
 
+def beside_errors(found: Sequence[Quantity], records: Records) -> list[Quantity]:
+    """The exact values that stand beside a bias or the like. No target is taken from them."""
+    errors = any("target" in SUMMARIES.get(it.summary, ()) for it in found)
+    return [it for it in found if errors and it.is_exact(records)]
+
+
 def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> list[str]:
     """The shortest names that tell the quantities apart."""
     subjects = [it.subject(naming) for it in found]
     # A probability is a mean too, so it needs no word to tell it from one.
     measures = {replace(it, event=False).measure() for it in found if not it.is_exact(records)}
+    measures |= {"value" for _ in beside_errors(found, records)}
 
     def heading(quantity: Quantity, subject: str) -> str:
         if quantity.along and len(found) == 1:
@@ -225,6 +232,8 @@ def axis_label(
         return naming.distance(experiment.checks[first.check])
     if len(found) == 1 and not (first.check and first.label is None):
         return headings(found, naming, records)[0]
+    if beside_errors(found, records):
+        return "Value"
     if len(measures) == 1:
         return capital(measures.pop())
     subjects = {it.subject(naming) for it in simulated}

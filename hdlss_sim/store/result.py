@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -86,6 +87,8 @@ def opened(directory: str | os.PathLike[str]) -> "xarray.Dataset":
     with reading(Path(directory)):
         path = _result_in(Path(directory))
     require_text(path)
+    # netCDF opens it in C, unseen by whoever notes the files that users' code reads.
+    sys.audit("open", str(path), "r", os.O_RDONLY)
     with reading(path):
         manager = xarray.backends.CachingFileManager(_open, path.absolute(), stamp(path), mode="r")
         store = xarray.backends.NetCDF4DataStore(manager, mode="r")

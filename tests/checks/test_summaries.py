@@ -85,7 +85,7 @@ def test_a_vectors_errors_count_replications(dataset):
     assert table["median"].tolist() == pytest.approx(np.nanmedian(data["x"], axis=(1, 2)))
     assert table["mean_se"].mean() * np.sqrt(205) == pytest.approx(1, abs=4 / np.sqrt(2 * 19 * 40))
     with pytest.raises(InputError, match="vector"):
-        estimates(data, "x", values.experiment_of(data).design.cells)
+        estimates(data, it := values.experiment_of(data), "x", it.design.cells)
 
 
 def test_summarising_and_judging_leave_the_data_alone(dataset):

@@ -282,3 +282,11 @@ def test_the_column_names_of_a_frame_with_no_index_count():
     assert fitted.score(X, NoIndex(Y)) == methods.MaximumCovariance().fit(X, Y).score(X, Y)
     with pytest.raises(InputError, match="'w' in the place of 'u'"):
         fitted.score(X, NoIndex(Y[["w", "v", "u"]]))
+
+
+def test_a_level_of_the_index_counts_as_its_labels():
+    names = [f"s{row}" for row in range(N)]
+    nested, groups = X.set_axis([list("ab") * 15, names]), GROUP.set_axis(names)
+    assert methods.manova_test(nested, groups).pvalue == methods.manova_test(X, GROUP).pvalue
+    with pytest.raises(InputError, match="labelled differently"):
+        methods.manova_test(nested, groups[::-1])

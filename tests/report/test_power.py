@@ -100,3 +100,55 @@ def test_a_table_gives_the_size_that_reaches_a_power(variances):
 def test_the_critical_value_leaves_exactly_the_level_of_the_null_above_it():
     null = np.arange(100.0)  # five values lie above 94
     assert size_adjusted_power(null + 0.5, null, 0.05).value == 0.06
+
+
+@pytest.fixture(scope="module")
+def tested():
+    def law(sample):
+        return stats.chi2(5).sf(np.sum(sample.x**2))
+
+    return hdlss_sim.run(
+        {
+            "seed": 1,
+            "replications": 300,
+            "model": {"kind": "covariance", "n": 5, "d": 1, "spikes": ["s"]},
+            "sweep": {"s": [1, 3, 1e9]},
+            "functions": {"law": law, "test": lambda it: law(it) <= 0.05, "no": lambda it: 0},
+            "record": {"p": "law()", "own": "test()", "event": "p <= 0.05", "never": "no()"},
+        },
+        jobs=1,
+    )
+
+
+@pytest.mark.parametrize("value", ["p", "own", "event", "p <= 0.05", "1 if p <= 0.05 else 0"])
+@pytest.mark.parametrize("where", ["s > 0", "s > 9"])
+def test_a_level_is_applied_to_p_values_and_never_to_decisions(tested, value, where):
+    table = report.table(tested, value=value, summary="rejection_rate", level=0.05, where=where)
+    rates = (tested.p <= 0.05).mean("replication").to_numpy()
+    np.testing.assert_array_equal(table.frame["estimate"], rates[-len(table.frame) :])
+    assert rates[0] < 0.2 and rates[-1] == 1
+
+
+def test_values_that_could_be_p_values_or_decisions_are_refused(tested):
+    with pytest.raises(hdlss_sim.InputError, match="p-value or a decision"):
+        report.table(tested, value="never", summary="rejection_rate", level=0.05)
+    never = report.table(tested, value="p < 0", summary="rejection_rate", level=0.05)
+    assert not never.frame["estimate"].any()
+    for decisions in ([0, 1, 1], [True, True]):
+        with pytest.raises(hdlss_sim.InputError, match="not p-values"):
+            hdlss_sim.checks.estimate(decisions, "rejection_rate", level=0.05)
+
+
+def test_failures_under_the_null_count_wherever_its_critical_value_is_used(tested):
+    keys = {"summary": "size_adjusted_power", "level": 0.05, "null": "s == 1", "rejects": "small"}
+    table = report.table(tested, value="p + 0 * log(0.5 - p)", where="s > 9", **keys)
+    assert table.frame["failed"].tolist() == [(tested.p.sel(s=1) >= 0.5).sum()]
+    assert table.columns[-1].entries[0].endswith("†")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("end", [-9, 0.5])
+def test_a_curve_that_turns_back_is_taken_at_its_first_crossing(sign, end):
+    curve = sign * np.array([0, 1, 3, 4, 3, end])
+    found = crossing(range(6), np.add.outer([0, -0.1, 0.1], curve), 2 * sign, log=False)
+    np.testing.assert_allclose(found, [1.5, 1.45, 1.55], atol=0.02)

@@ -197,3 +197,26 @@ def test_csv_text_cannot_run_in_a_spreadsheet(tmp_path, text):
             ['a,"b"\n=c', "1e-300"],
         ]
     assert frame[text][0] == text
+
+
+def test_an_exact_value_beside_a_bias_is_not_called_one(data):
+    table = report.table(data, values=["top", "2 * scale"], summary="bias", target="scale")
+    assert table.title.startswith("Bias of top, beside the value of")
+    assert [name.startswith("Bias") for name in entries(table)][-2:] == [True, False]
+
+
+def test_a_branch_with_nothing_random_is_exact_in_its_cells():
+    data = hdlss_sim.run(
+        {
+            "seed": 1,
+            "replications": 200,
+            "model": {"kind": "covariance", "n": 5, "d": 9, "spikes": ["1 + s"]},
+            "sweep": {"s": [0, 3]},
+            "record": {"c": "cos_pc(1) if s > 0 else 0"},
+            "checks": {"null": {"value": "c", "mean": 0, "where": "s == 0"}},
+        },
+        jobs=1,
+    )
+    null, other = entries(report.table(data, value="c", label="c"))["c"]
+    assert null == "0" and "(" in other
+    assert hdlss_sim.checks.judge(data)["null"].verdict == "consistent"

@@ -96,6 +96,35 @@ def test_each_cell_may_read_a_file_of_its_own(tmp_path):
     assert (data.r == 1 + (data.n == 11)).all()
 
 
+@pytest.mark.parametrize("edit", [{"n11__c_txt": "2", "n12__c_txt": "1"}, {"n13__c_txt": "2"}])
+def test_files_of_one_name_are_told_apart_and_an_optional_one_counts(tmp_path, edit):
+    code = f"""{HERE}def f(s):
+    path = HERE / f"n{{s.n}}" / ("c." + str("txt"))
+    return np.loadtxt(path) if path.exists() else 0"""
+    files = {"n11__c_txt": "1", "n12__c_txt": "2"}
+    mine = written(tmp_path, mine_py=code, **files)
+    source = study(mine, model={"kind": "covariance", "d": 2}, sweep={"n": [*range(2, 42)]})
+    source["replications"] = 3
+    hdlss_sim.run(source, tmp_path / "out", jobs=1, report=False)
+    written(tmp_path, **edit)
+    data = hdlss_sim.run(source, tmp_path / "out", jobs=1, report=False)
+    expected = [float((files | edit).get(f"n{n}__c_txt", 0)) for n in range(2, 42)]
+    assert data.r.mean("replication").values.tolist() == expected
+
+
+def test_a_result_that_the_code_loads_is_one_of_its_files(tmp_path):
+    code = f"""{HERE}import hdlss_sim
+@functools.cache
+def critical(): return float(hdlss_sim.load(HERE / "null").t.quantile(0.95))
+def f(s): return np.sum(s.x ** 2) / s.n > critical()"""
+    source = study(written(tmp_path, mine_py=code), record={"r": "f()", "t": "trace()"})
+    for count in (30, 3000):
+        null = {"seed": 5, "replications": count, "model": MODEL, "record": {"t": "trace()"}}
+        critical = hdlss_sim.run(null, tmp_path / "null", jobs=1, report=False).t.quantile(0.95)
+        data = hdlss_sim.run(source, tmp_path / "out", jobs=1, report=False)
+        np.testing.assert_array_equal(data.r, data.t > critical.item())
+
+
 def test_a_file_that_the_trial_missed_or_that_has_changed_fails_the_replication(tmp_path):
     code = f"{HERE}def f(s): return np.loadtxt(HERE / f'c{{int(s.x[0, 0] > 2)}}.txt')"
     cell = own(written(tmp_path, mine_py=code, c0_txt="0", c1_txt="1"))
@@ -123,7 +152,7 @@ def test_modules_travel_by_value_and_are_never_stale(tmp_path, monkeypatch, plac
     written(tmp_path / "elsewhere", near_py="def value(): return 0")
     monkeypatch.syspath_prepend(tmp_path / "elsewhere")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setitem(sys.modules, "near", __import__("near"))  # as a notebook would have
+    __import__("near")  # as a notebook would have
     cells = []
     for number in (1, 2, 1):
         written(tmp_path / "elsewhere", near_py=f"def value(): return {number}")
@@ -133,7 +162,6 @@ def test_modules_travel_by_value_and_are_never_stale(tmp_path, monkeypatch, plac
     assert [values(cloudpickle.loads(cloudpickle.dumps(c)), 1)[0][0] for c in cells] == [1, 2, 1]
     assert cells[0].record_keys == cells[2].record_keys != cells[1].record_keys
     assert cells[0].stream_key == cells[1].stream_key
-    sys.modules["near"] = None  # for monkeypatch to put back
 
 
 def test_a_small_installed_package_counts_by_its_text(tmp_path, monkeypatch):

@@ -114,7 +114,7 @@ def _measured(
     else:
         bounds = partial(structure.bounds, sample.cell.parameters)
         found = measure_mean(values, check.kind, target, *sizes, outcomes, bounds)
-    if structure.constant and not found.simulated:
+    if structure.constant_in(sample.cell.parameters) and not found.simulated:
         found, gap = _exactly(found, check), gap and gap._replace(error=ROUNDING * gap.size)
     if sample.failed or inexact:
         allowance = found.allowance + inexact

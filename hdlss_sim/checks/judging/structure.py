@@ -32,8 +32,9 @@ class Structure:
 
     def __init__(self, value: str, experiment: Experiment, records: Collection[str]) -> None:
         self._records, self._own = records, experiment.functions
-        tree = written_out(parse(value).tree, experiment.record)
+        self._tree = tree = written_out(parse(value).tree, experiment.record)
         self.constant = not self._is_random(tree)
+        self._branches = any(isinstance(node, ast.IfExp) for node in ast.walk(tree))
         self.uses_own_code = bool({*map(call_name, outside_calls(tree))} & self._own.keys())
         spectral = [it for it in outside_calls(tree) if call_name(it) in _SPECTRA - {*self._own}]
         self._skips = [
@@ -49,6 +50,20 @@ class Structure:
             0 < len(self._tests) <= _MOST_TESTS
             and not any(outside_calls(self._outer))
             and not self._is_random(self._outer)
+        )
+
+    def constant_in(self, parameters: Values) -> bool:
+        """Whether nothing is random in the branches that these parameters choose."""
+
+        def chosen(node: ast.expr) -> ast.expr | None:
+            if not isinstance(node, ast.IfExp) or not names_in(node.test) <= parameters.keys():
+                return None
+            if any(outside_calls(node.test)) or np.ndim(holds := evaluate(node.test, parameters)):
+                return None
+            return rewritten(node.body if holds else node.orelse, chosen)
+
+        return self.constant or (
+            self._branches and not self._is_random(rewritten(self._tree, chosen))
         )
 
     def outcomes(self, parameters: Values) -> list[float]:

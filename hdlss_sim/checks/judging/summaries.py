@@ -16,6 +16,7 @@ from hdlss_sim.checks.judging.values import SLAB, CellValues, cell_values, exper
 from hdlss_sim.checks.tails import caps, far_out
 from hdlss_sim.errors import InputError
 from hdlss_sim.experiment.loading import Source
+from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import number
 
@@ -32,6 +33,7 @@ _BATCHES = 20
 
 def estimates(
     data: xr.Dataset,
+    experiment: Experiment,
     value: str,
     cells: Sequence[Cell],
     summary: str = "mean",
@@ -41,29 +43,48 @@ def estimates(
     probability: float | None = None,
 ) -> list[Estimate]:
     """`estimate` of a formula in each cell. `target` is a formula of parameters."""
-    found, structure = [], None
+    found, structure = [], Structure(value, experiment, vectors_in(data))
+    if summary == "rejection_rate" and level is not None:
+        level = None if _are_decisions(data, value, experiment.design.cells, structure) else level
     for sample in cell_values(data, value, cells):
         if sample.vector:
             raise InputError(f"'{value}' is a vector; record one entry, as in eigenvalue(1)")
         truth = None if target is None else number(target, sample.cell.parameters)
         options: dict[str, Any] = {"target": truth, "level": level, "probability": probability}
         it = estimate(sample.values, summary, failed=sample.failed, **options)
-        all_zero = summary == "mean" and it.value == it.error == 0
-        if (it.heavy_tails or all_zero) and "experiment" in data.attrs:
-            structure = structure or Structure(value, experiment_of(data), vectors_in(data))
+        if it.heavy_tails or it.error == 0 < it.upper - it.lower:
             unbounded = _unbounded(structure, sample.cell)
             if it.heavy_tails:
                 it = replace(it, heavy_tails=unbounded)
-            elif unbounded and not _may_be_a_share(structure, sample.cell):
+            elif structure.constant_in(sample.cell.parameters):
+                it = replace(it, lower=it.value, upper=it.value)
+            elif summary == "mean" and unbounded and not _may_be_a_share(structure, sample.cell):
                 it = replace(it, lower=-np.inf, upper=np.inf)  # it is no share, and never varied
         found.append(it)
     return found
 
 
 def _may_be_a_share(structure: Structure, cell: Cell) -> bool:
-    return (
-        structure.constant or structure.uses_own_code or bool(structure.outcomes(cell.parameters))
-    )
+    return structure.uses_own_code or bool(structure.outcomes(cell.parameters))
+
+
+def _are_decisions(
+    data: xr.Dataset, value: str, cells: Sequence[Cell], structure: Structure
+) -> bool:
+    """Whether the values are a test's 0s and 1s, and not p-values. The whole sweep decides."""
+    seen: set[float] = set()
+    for sample in cell_values(data, value, cells):
+        if np.any((sample.values != 0) & (sample.values != 1)):
+            return False
+        seen |= {*np.unique(sample.values).tolist()}
+    if len(seen) != 1 or any(structure.outcomes(cell.parameters) for cell in cells):
+        return True
+    if structure.uses_own_code:
+        raise InputError(
+            f"'{value}' is always {seen.pop():g}, so it could be a p-value or a decision; write "
+            f'a comparison, as in "{value} <= 0.05" or "{value} == 1"'
+        )
+    return False
 
 
 def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFrame:

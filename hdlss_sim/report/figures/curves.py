@@ -95,6 +95,8 @@ class _Curves:
             column: [values.get((label, point.cell.index), math.nan) for label, point in named]
             for column, values in self.fitted.items()
         }
+        if self.x and self.x not in self.cells[0].swept:
+            more[f"x_{self.x}"] = [self.at[point.cell.index] for _, point in named]
         caption = sentence(
             subject.caption,
             "slope" in more

@@ -21,6 +21,7 @@ from hdlss_sim.report.quantities import (
     CHECK_SUMMARIES,
     Quantity,
     axis_label,
+    beside_errors,
     headings,
     placed_cells,
     quantities,
@@ -141,6 +142,12 @@ def table_of(study: Study, table: Table) -> Typeset:
         subjects = listed([*{it.subject(naming): None for it in asked}])
         kinds = {it.measure(): None for it in asked if not it.is_exact(study.vectors)}
         subject = f"{listed([*kinds]) or 'values'} of {subjects}"
+        if exact := beside_errors(asked, study.vectors):
+            rest, apart = (
+                listed([*{it.subject(naming): None for it in asked if (it in exact) == side}])
+                for side in (False, True)
+            )
+            subject = f"{listed([*kinds])} of {rest}, beside the value of {apart}"
     by = listed([naming.of(name) for name in (*rows, *table.columns) if name != CASE_LABEL])
     frame = numbers(named, rounded=[for_plain(text) for text in texts])
     return Typeset(

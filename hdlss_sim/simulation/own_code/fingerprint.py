@@ -24,6 +24,16 @@ from hdlss_sim.simulation.own_code.ownership import is_users, library_mark, sour
 # The files that a function names are taken for its inputs, unless it has one of these words.
 _WRITING = ("write", "save", "dump", "touch", "unlink", "to_csv", "to_parquet", "to_netcdf")
 _WRITING_MODES = {"w", "wb", "w+", "a", "ab", "a+", "x", "xb"}
+_LOOKING = {
+    "exists",
+    "is_file",
+    "isfile",
+    "glob",
+    "listdir",
+    "iterdir",
+    "FileNotFoundError",
+    "OSError",
+}
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # Their states are no part of a function, though each of SciPy's laws holds the first.
 _GLOBAL_GENERATORS = [it.random.__self__ for it in (np.random, random)]
@@ -35,13 +45,14 @@ class Survey:
     `folder` is given for code from files, whose text is hashed apart. Then only the data count,
     and only to seven digits, so that `digest` is the same on any processor and in any folder.
     `imports` are the modules that functions import when called, and `texts` may be files' names.
-    `random` says that it may draw random numbers of its own.
+    `random` says that it may draw random numbers of its own, and `looks` that it may ask whether
+    a file exists.
     """
 
     def __init__(self, function: object, folder: Path | None = None) -> None:
         self.imports: set[str] = set()
         self.texts: set[str] = set()
-        self.random = False
+        self.random = self.looks = False
         self._folder = folder
         self._library_mark = lru_cache(library_mark)
         digest = hashlib.sha256()
@@ -142,6 +153,7 @@ class Survey:
             with suppress(ValueError):  # it has no value yet
                 used.append((name, cell.cell_contents))
         self.random |= "default_rng" in names or ("random" in names and "generator" not in names)
+        self.looks |= not _LOOKING.isdisjoint(names)
         texts = {*_constants(code)}
         if not texts & _WRITING_MODES and not any(name.startswith(_WRITING) for name in names):
             values = (*(value for _, value in used), *(function.__defaults__ or ()))

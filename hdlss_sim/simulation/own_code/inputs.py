@@ -38,7 +38,8 @@ class Inputs:
         if not self.sealed:
             self.digests = {p: d for p, d in self.digests.items() if p not in self.written}
             self.sealed = True
-        contents = sorted((path.name, digest) for path, digest in self.digests.items())
+        paths = sorted(self.digests, key=lambda path: (path.name, path))
+        contents = [(path.name, self.digests[path]) for path in paths]
         return hashlib.sha256(repr(contents).encode()).hexdigest()
 
     def add(self, path: Path) -> None:

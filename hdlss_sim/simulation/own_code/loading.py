@@ -159,6 +159,7 @@ def _run_file(path: Path) -> _File:
 
 def _add_named_files(inputs: Inputs, survey: Survey, folder: Path, *, apart: set[Path]) -> None:
     """A trial sees no file that is read only rarely, by compiled code or by another program."""
+    inputs.opened |= survey.looks
     for text in survey.texts:
         words = {text, *text.split()} if len(text) < 300 else ()
         for path in {start / word for word in words for start in (folder, Path.cwd())} - apart:
