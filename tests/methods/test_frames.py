@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from hdlss_sim import methods
@@ -47,8 +48,7 @@ def permuted(x, y, **options):
 
 
 def calls_of(model, target):
-    fitted = model.fit(X, target(Y))
-    fresh = type(model)(**model.get_params())
+    fitted, fresh = clone(model).fit(X, target(Y)), clone(model)
     name = type(model).__name__
     return {
         f"{name}.fit": lambda x, y: fresh.fit(x, target(y)).score(X, target(Y)),
