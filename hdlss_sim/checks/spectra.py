@@ -83,13 +83,26 @@ class _Without:
 
 def pooled(rows: np.ndarray, zeros: float, zero_values: np.ndarray) -> PooledSpectrum:
     """From a NaN-padded row for each replication. The rows are overwritten."""
-    scatter = _scatter(rows)
+    scatter, between = _scatter(rows), (float(zero_values.min()), float(zero_values.max()))
+    if zeros and between[0] == between[1] and (joined := _blanked(rows, between[0])):
+        scatter, zeros = max(scatter, _scatter(rows)), zeros + joined / len(rows)
     entries = rows.reshape(-1)
     entries.sort()
-    between = float(zero_values.min()), float(zero_values.max())
     return PooledSpectrum(
         entries[: entries.searchsorted(np.nan)], len(rows), scatter, zeros, between
     )
+
+
+def _blanked(rows: np.ndarray, value: float) -> int:
+    """Entries that became what the zeros did, as in max(v, 1), count with them, unless all did."""
+    step = max(1, CHUNK // rows.shape[1])
+    runs = [slice(start, start + step) for start in range(0, len(rows), step)]
+    count = sum(int(np.count_nonzero(rows[run] == value)) for run in runs)
+    if not count or not any(np.any(np.abs(rows[run] - value) > 0) for run in runs):
+        return 0
+    for run in runs:
+        rows[run] = np.where(rows[run] == value, np.nan, rows[run])
+    return count
 
 
 def nonzero_part(spectrum: PooledSpectrum, law: Distribution) -> tuple[Any, float]:
@@ -196,7 +209,8 @@ def _beyond_comparison(spectrum: PooledSpectrum, law: Distribution, claimed: flo
 def _scatter(rows: np.ndarray) -> float:
     count, length = rows.shape
     few = rows[:: max(1, rows.size // CHUNK)]
-    points = np.append(np.quantile(few[~np.isnan(few)], _PROBES), np.inf)
+    few = few[~np.isnan(few)]
+    points = np.append(np.quantile(few, _PROBES) if few.size else [], np.inf)
     sums, products = np.zeros(len(points)), np.zeros((len(points), len(points)))
     for start in range(0, count, step := max(1, CHUNK // length)):
         below = np.sum(rows[start : start + step] <= points[:, None, None], axis=2, dtype=float)

@@ -73,10 +73,14 @@ def load_experiment(source: Source, settings: Iterable[str] = ()) -> Experiment:
     with located(origin):
         data = _plain(source, 0)
         slips.refuse_control_characters(data)
+    typed = [*data["let"]] if isinstance(data.get("let"), dict) else []
     for setting in settings:
         with located(f"--set {setting}"):
             _override(data, setting)
             slips.refuse_control_characters(data)
+    for name in data["let"] if isinstance(data.get("let"), dict) else ():
+        if name not in typed and re.findall(r"\w+", repr(data)).count(name) == 1:
+            raise InputError(f"--set let.{name}: nothing uses this name. {suggestion(name, typed)}")
     return Experiment.from_dict(data, origin=origin, folder=folder, text=text)
 
 
@@ -131,6 +135,8 @@ def _override(data: dict[str, Any], setting: str) -> None:
     *tables, last = parts = [part.strip() for part in key.split(".")]
     if not equals or not all(parts) or len(parts) > MAX_NESTING:
         raise InputError("write KEY=VALUE, as in model.n=50")
+    if text.strip() in ("TRUE", "FALSE"):  # as R spells them
+        text = text.lower()
     try:
         value = _plain(_parse(f"value = {text}")["value"], 0)
     except InputError:

@@ -194,6 +194,8 @@ class Figure(Display):
         for key in sorted({key for item in self.values for key in item.model_fields_set}):
             if key not in KEYS_OF_KIND[self.kind] | {"value", "check", "label", "digits"}:
                 raise InputError(f"an item of a '{self.kind}' figure has no key '{key}'; remove it")
+        if self.kind == "scatter" and any(item.reference for item in self.values):
+            raise InputError("a scatter plot's 'reference' belongs to the figure, not to an item")
         if self.kind == "scatter" and len(self.values) != 2:
             raise InputError("""a scatter plot needs two 'values', as in values = ["a", "b"]""")
         return self

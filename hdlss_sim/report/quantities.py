@@ -16,7 +16,7 @@ from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.formulas.trees import written_out
 from hdlss_sim.report.arrangement import groups, is_numeric, key, steady
 from hdlss_sim.report.text.markup import for_figure
-from hdlss_sim.report.text.naming import CASE_LABEL, Naming, capital
+from hdlss_sim.report.text.naming import CASE_LABEL, Naming, capital, listed
 
 CHECK_SUMMARIES = ("distance", "p_value", "verdict")
 # Each summary of a formula, and the keys that it cannot do without.
@@ -65,6 +65,19 @@ class Quantity:
         if self.label is not None:
             return for_figure(self.label)
         return naming.of(self.value) if self.value else naming.words(str(self.check))
+
+    def is_told_by(self, label: str) -> bool:
+        """Whether the label can stand alone, since it names the summary or that is the mean."""
+        rates = ("power", "size", "rate") if self.summary.endswith(("rate", "power")) else ()
+        words = (*self.measure().lower().split(), *rates)
+        return self.summary == "mean" or any(word in label.lower() for word in words)
+
+    def setting(self, naming: Naming) -> str:
+        """Its level or its target, if the summary has one."""
+        if self.level and self.summary.endswith(("rate", "power")):
+            return f"level {self.level:g}"
+        aimed = self.target and "target" in SUMMARIES.get(self.summary, ())
+        return f"target {naming.of(str(self.target))}" if aimed else ""
 
     def measure(self) -> str:
         if self.summary == "mean" and self.event:
@@ -207,16 +220,27 @@ def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> lis
         if quantity.along and len(found) == 1:
             return naming.of(quantity.along)
         named = quantity.label is not None and subjects.count(subject) == 1
+        named &= len(found) > 1 or quantity.is_told_by(subject)
         if named or quantity.is_exact(records) or (len(measures) == 1 and len(found) > 1):
             return subject
         measure = capital(quantity.measure())
         return measure if len(set(subjects)) == 1 < len(found) else f"{measure} of {subject}"
 
     names = [heading(*pair) for pair in zip(found, subjects, strict=True)]
+    names = [
+        f"{name}, {it.setting(naming)}" if names.count(name) > 1 and it.setting(naming) else name
+        for name, it in zip(names, found, strict=True)
+    ]
     return [
         name if names.count(name) == 1 else f"{name} ({names[: place + 1].count(name)})"
         for place, name in enumerate(names)
     ]
+
+
+def settings(found: Sequence[Quantity], naming: Naming) -> str:
+    """A sentence with the levels and targets."""
+    given = [f"the {it}" for it in dict.fromkeys(it.setting(naming) for it in found) if it]
+    return f"The estimates are for {listed(given)}" if given else ""
 
 
 def axis_label(

@@ -28,6 +28,7 @@ from hdlss_sim.report.quantities import (
     SUMMARIES,
     Quantity,
     cells_of,
+    items_of,
     null_cells,
     placed_cells,
     quantities,
@@ -139,6 +140,8 @@ def validate_display(
             "'detrend' needs a 'check' of a mean or a bound, and no 'summary'; otherwise write the "
             "difference as the 'value'"
         )
+    if display.reach is not None and (display.detrend or claim == "tends_to"):
+        raise InputError("'reach' is for a summary of a value; give 'value' in place of 'check'")
     if display.kind == "phase":
         _phase(display, found, cells)
         if display.reach is not None and display.along is None:
@@ -162,6 +165,12 @@ def _quantities(
         if (name in CHECK_SUMMARIES) not in kinds:
             known = SUMMARIES if False in kinds else CHECK_SUMMARIES
             raise InputError(f"summary: '{name}' does not apply here. {suggestion(name, known)}")
+    for item in items_of(display) if display.along else ():
+        if item.check and not (item.summary or {*display.summary} & {*CHECK_SUMMARIES}):
+            raise InputError(
+                f"along: to solve for the value of the check '{item.check}', give it as 'value'; "
+                'for its distance, add summary = "distance"'
+            )
     if display.values and display.label is not None:
         raise InputError("'label' goes with 'value'; give each item of 'values' its own")
     for option, users in _USERS_OF.items():

@@ -151,6 +151,9 @@ class UserSource:
     def _plain(self, cell: Cell) -> UserSampler:
         arguments = {name: value for name, value in cell.model.items() if self.takes(name)}
         for name, parameter in list(self._signature.parameters.items())[1:]:
+            flag = parameter.annotation in (bool, "bool") or isinstance(parameter.default, bool)
+            if flag and isinstance(text := arguments.get(name), str):
+                raise InputError(f"model.{name}: write true or false; '{text}' would count as true")
             if parameter.annotation in (int, "int") and isinstance(arguments.get(name), float):
                 with located(f"model.{name}"):
                     arguments[name] = whole_number(arguments[name], -(10**15))

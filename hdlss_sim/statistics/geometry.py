@@ -15,6 +15,8 @@ from hdlss_sim.statistics.statistic import Measure, has_row_scale, index, needs
 def distance(layout: Layout, i: float = 1, j: float = 2) -> Measure:
     """The Euclidean distance between observations `i` and `j`."""
     first, second = index(i, layout.n, "n", "i") - 1, index(j, layout.n, "n", "j") - 1
+    if first == second:
+        raise InputError(f"i and j are both {i:g}; name two observations, as in distance(2, 3)")
 
     def measure(batch: Drawn) -> np.ndarray:
         x = batch.data.small[0]

@@ -1,5 +1,7 @@
 """The p-values of the largest-root tests, exactly as `methods` gives them for real data."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hdlss_sim import methods
@@ -55,6 +57,20 @@ def _blocks(layout: Layout, groups: int) -> np.ndarray:
     return np.arange(layout.n) * groups // layout.n if labels is None else (labels < 0).astype(int)
 
 
+def _grouped(batch: Drawn, blocks: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each X with its rows' groups. A user's model gives them as a y whose values repeat."""
+    xs, *ys = batch.data.small
+    for place, x in enumerate(xs):
+        codes, count = blocks, blocks.max() + 1
+        if batch.layout.population is None and batch.layout.d_y == 1:
+            classes, own = np.unique(ys[0][place, :, 0], return_inverse=True)
+            if len(classes) == count:
+                codes = own
+            elif len(classes) < len(x):
+                raise InputError(f"the test compares {count} groups, but y has {len(classes)}")
+        yield x, codes
+
+
 @needs(Need.SMALL, looped=True, real=True)
 def manova_pvalue(layout: Layout, groups: float = 2) -> Measure:
     """The p-value of MANOVA on X, between the model's classes or else consecutive equal groups."""
@@ -63,19 +79,20 @@ def manova_pvalue(layout: Layout, groups: float = 2) -> Measure:
     _require_rows(layout, layout.d + int(groups))
     codes = _blocks(layout, int(groups))
     return lambda batch: np.array(
-        [methods.manova_test(x, codes).pvalue for x in batch.data.small[0]]
+        [methods.manova_test(*it).pvalue for it in _grouped(batch, codes)]
     )
 
 
 @needs(Need.SMALL, looped=True, real=True)
 def equal_covariance_pvalue(layout: Layout) -> Measure:
     """The two-sided p-value for equal covariances in the two classes, or the halves, of X."""
-    first = _blocks(layout, 2) == 0
-    if min(first.sum(), (~first).sum()) <= layout.d:
+    codes = _blocks(layout, 2)
+    if np.bincount(codes, minlength=2).min() <= layout.d:
         raise InputError("each group needs more rows than X has columns; raise n")
 
     def measure(batch: Drawn) -> np.ndarray:
-        tests = (methods.equal_covariance_test(x[first], x[~first]) for x in batch.data.small[0])
+        pairs = _grouped(batch, codes)
+        tests = (methods.equal_covariance_test(x[own == 0], x[own == 1]) for x, own in pairs)
         return np.array([test.pvalue for test in tests])
 
     return measure

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import hdlss_sim
 from hdlss_sim import checks
 
 DECADES = {"d": [1e2, 1e4, 1e6, 1e8, 1e10, 1e12]}
@@ -169,3 +170,20 @@ def test_zeros_go_through_the_value_and_padding_does_not(judged):
     assert judged(draw, check, zeros=50.0).verdict == "consistent"
     assert judged(draw, check, zeros=40.0).verdict == "rejected"
     assert judged(draw, check | {"value": "log(x)"}, zeros=50.0).cells[0].failed == 500
+
+
+@pytest.mark.parametrize("form", ["max({}, 1)", "{} > 1", "abs({} - 2) > 1"])
+@pytest.mark.parametrize(("ratio", "verdict"), [(2, "consistent"), (4, "rejected")])
+def test_entries_that_a_formula_merges_with_a_spectrums_zeros(form, ratio, verdict):
+    check = {"value": form.format("v"), "law": form.format(f"marchenko_pastur({ratio})")}
+    data = hdlss_sim.run(
+        {
+            "seed": 1,
+            "replications": 200,
+            "model": {"kind": "covariance", "n": 200, "d": 400},
+            "record": {"v": "eigenvalues()"},
+            "checks": {"bulk": check},
+        },
+        jobs=1,
+    )
+    assert checks.judge(data)["bulk"].verdict == verdict

@@ -220,3 +220,10 @@ def test_a_branch_with_nothing_random_is_exact_in_its_cells():
     null, other = entries(report.table(data, value="c", label="c"))["c"]
     assert null == "0" and "(" in other
     assert hdlss_sim.checks.judge(data)["null"].verdict == "consistent"
+
+
+def test_a_table_states_its_targets(data):
+    values = [{"value": "top", "target": it} for it in (1, 2)]
+    table = report.table(data, values=values, summary="bias")
+    assert [*entries(table)][-2:] == ["top, target 1", "top, target 2"]
+    assert "the target 1 and the target 2" in table.note

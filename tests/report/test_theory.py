@@ -175,3 +175,28 @@ def test_a_lone_value_keeps_its_label_beside_its_theory(data):
     assert "mine" in texts(
         report.figure(data, values=[{"value": "2 / n", "label": "mine"}], **keys)
     )
+
+
+def test_theory_meets_its_own_values_where_a_size_is_rounded():
+    model = {"kind": "covariance", "n": "ceil(log(d))"}
+    study = {"seed": 1, "replications": 9, "model": model, "record": {"t": "trace() / d"}}
+    data = hdlss_sim.run(study | {"sweep": {"d": [10, 100, 1e4]}}, jobs=1)
+    (ax,) = report.figure(data, kind="curve", value="t", x="d", reference="(n - 1) / n").axes
+    drawn = np.interp([10, 100, 1e4], *guides(ax)[0].get_data())
+    np.testing.assert_allclose(drawn, [2 / 3, 4 / 5, 9 / 10])
+
+
+@pytest.mark.parametrize(
+    ("keys", "axis", "words"),
+    [
+        ({"label": "top value", "summary": "rmse", "target": 1}, "RMSE of top value", "target 1"),
+        ({"label": "Its RMSE", "summary": "rmse", "target": 1}, "Its RMSE", "target 1"),
+        ({"label": "top value"}, "top value", "top value, with"),
+        ({"summary": ["bias", "rmse"], "target": 1}, "top", "Bias and RMSE of top"),
+        ({"value": "top > 1", "kind": "power", "level": 0.05, "label": "Power"}, "Power", "0.05"),
+    ],
+)
+def test_the_axis_and_caption_say_what_was_summarised(data, keys, axis, words):
+    found = content(data, **{"kind": "curve", "value": "top", "x": "n"} | keys)
+    assert found.plot.ylabel == axis
+    assert words in found.caption

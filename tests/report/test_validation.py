@@ -21,6 +21,9 @@ def validate(sweep, **sections):
     [
         ({"kind": "qqq", "check": "exact"}, "Did you mean 'qq'"),
         ({"kind": "qq", "check": "exatc"}, "Did you mean 'exact'"),
+        ({"kind": "curve", "check": "limit", "reach": 1}, "give 'value' in place"),
+        ({"kind": "curve", "check": "exact", "reach": 1, "along": "n"}, 'summary = "distance"'),
+        ({"kind": "scatter", "values": ["top", {"value": "top", "reference": "1"}]}, "not to an"),
         ({"kind": "qq"}, "exactly one of"),
         (QQ | {"value": "top"}, "not both"),
         (QQ | {"bins": 3}, "histogram, spectrum"),

@@ -10,6 +10,7 @@ from matplotlib.mathtext import MathTextParser
 from hdlss_sim import load_experiment, report
 from hdlss_sim.laws import CONSTANTS, LAWS
 from hdlss_sim.report.text.captions import definitions
+from hdlss_sim.report.text.formulas import Typesetter
 from hdlss_sim.report.text.markup import for_plain
 from hdlss_sim.report.text.naming import Naming
 from hdlss_sim.report.text.vocabulary import NAMED, statistic_words
@@ -92,3 +93,9 @@ def test_a_caption_defines_each_name_that_it_uses_in_turn(sweep):
 def test_a_table_with_no_title_is_captioned_by_what_it_holds(data):
     latex = report.table(data, value="top", summary=["mean", "sd"]).latex("key")
     assert r"\caption{Mean and SD of top, by $n$ and scale}" in latex
+
+
+def test_a_positional_skip_is_not_dropped():
+    setter = Typesetter({})
+    assert setter.label("trace(1)") != setter.label("trace()")
+    assert "without the largest 1" in " ".join(setter.glossary.values())

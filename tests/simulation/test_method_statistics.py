@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import hdlss_sim
 from hdlss_sim import methods
 from hdlss_sim.methods.discrimination import dwd_direction
 from hdlss_sim.statistics import STATISTICS
@@ -82,3 +83,27 @@ def test_pvalue_is_the_methods_own():
     drawn = cell.replay(generator(0, 0), 0)
     expected = methods.cca_test(drawn["x"], drawn["y"], center=False).sequential_pvalues[1]
     assert values(cell, 1)[0][0] == pytest.approx(expected)
+
+
+def test_the_tests_of_groups_read_the_labels_of_a_users_model():
+    def draw(rng, n, classes):
+        y = rng.permutation(np.arange(n) % classes)
+        return rng.standard_normal((n, 2)) * (1 + y[:, None] % 2) + y[:, None] % 2, y
+
+    def expected(sample):
+        x, odd = sample.x, sample.y == 1 if sample.y.max() == 1 else np.arange(20) >= 10
+        return [
+            methods.manova_test(x, odd).pvalue,
+            methods.equal_covariance_test(x[~odd], x[odd]).pvalue,
+        ]
+
+    def run(classes):
+        record = {"means": "manova_pvalue()", "spreads": "equal_covariance_pvalue()", "e": "f()"}
+        model = {"kind": draw, "n": 20, "classes": classes}
+        study = {"seed": 1, "replications": 5, "model": model, "record": record}
+        return hdlss_sim.run(study | {"functions": {"f": expected}}, jobs=1)
+
+    for data in (run(2), run(20)):  # a y whose values never repeat is no label
+        np.testing.assert_allclose([data.means, data.spreads], data.e.T)
+    with pytest.warns(RuntimeWarning, match="compares 2 groups, but y has 3"):
+        assert run(3).means.isnull().all()

@@ -445,3 +445,18 @@ def test_warnings_of_models_and_methods_are_stored():
     with pytest.warns(RuntimeWarning, match="ConvergenceWarning"):
         data = hdlss_sim.run(source | {"record": {"e": "error_rate(m)"}}, jobs=1)
     assert np.isfinite(data.e).all()
+
+
+def test_text_is_no_value_for_a_flag():
+    def draw(rng, n, heavy=False):
+        return 10 * heavy + rng.random((n, 1))
+
+    model = {"kind": draw, "n": 5, "heavy": True}
+    study = {"seed": 1, "replications": 3, "model": model, "record": {"t": "trace()"}}
+    assert hdlss_sim.run(study, settings=["model.heavy=FALSE"]).t.max() < 1
+    with pytest.raises(hdlss_sim.InputError, match="write true or false"):
+        hdlss_sim.run(study, settings=["model.heavy=no"])
+    with pytest.raises(hdlss_sim.InputError, match=r"let\.C: nothing uses"):
+        hdlss_sim.run(study | {"let": {"c": "1"}}, settings=["let.C=3"])
+    with pytest.raises(hdlss_sim.InputError, match="two observations"):
+        hdlss_sim.run(study, settings=["record.t=distance(2)"])

@@ -24,7 +24,7 @@ from hdlss_sim.report.figures.defaults import boundary, figure_quantities
 from hdlss_sim.report.figures.drawing.phase import Map, MapAxis, colour_scale, draw_map, zero_curve
 from hdlss_sim.report.figures.drawing.plot import Panel
 from hdlss_sim.report.figures.tracing import Measured, named_points
-from hdlss_sim.report.quantities import axis_label
+from hdlss_sim.report.quantities import axis_label, settings
 from hdlss_sim.report.text.naming import Naming, counted, listed, own_words, sentence
 from hdlss_sim.report.text.numerals import numeral
 
@@ -87,6 +87,7 @@ def map_content(study: Study, figure: Figure, cells: Sequence[Cell], measured: M
     chosen = [naming.of(it) for it in wheres if it]
     caption = sentence(
         f"{label}, over {naming.of(x)} and {naming.of(y)}",
+        settings([quantity], naming),
         quantity.check
         and f"The claim is that {naming.statement(study.results[quantity.check].check)}",
         bool(apart) and "A dot marks a cell that is significantly beyond the check's tolerance",

@@ -19,7 +19,7 @@ from hdlss_sim.formulas.evaluation import number
 from hdlss_sim.report.estimation import CellEstimate, Index, Study, points
 from hdlss_sim.report.figures.defaults import figure_quantities
 from hdlss_sim.report.figures.tracing import Measured
-from hdlss_sim.report.quantities import Quantity, axis_label, headings, is_event
+from hdlss_sim.report.quantities import Quantity, axis_label, headings, is_event, settings
 from hdlss_sim.report.text.naming import Naming, capital, listed, sentence
 
 
@@ -144,11 +144,14 @@ def _summaries(
         for it in given
     ]
     what = axis
-    if found[1:] and not figure.along and " of " not in "".join(labels):
+    if found[1:] and not figure.along and {it.subject(naming) for it in found} == {axis}:
+        what = f"{listed(labels)} of {axis}"
+    elif found[1:] and not figure.along and " of " not in "".join(labels):
         worded = checks or any(it.label and it.label[0] != "$" for it in found)
         what += f"{', for' if worded or axis == 'Value' else ' of'} {listed(labels)}"
     caption = sentence(
         what + (f", with {' or '.join(shown)}" if shown else ""),
+        settings(found, naming),
         len(checks) == 1 and f"The claim is that {naming.statement(checks[0])}",
         bool(checks) and "Sampling alone stays under the noise floor 95% of the time",
         bool(theories) and f"The theory that is drawn is {listed(theories, '; ')}",

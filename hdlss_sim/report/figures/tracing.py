@@ -99,6 +99,10 @@ def traced(
         free = (names_in(across) | names_in(up)) & cells[0].parameters.keys() - fixed.keys()
         if free == {driver} and is_numeric(cells[0], driver):
             at = np.unique([cell.parameters[driver] for cell in cells])
+            drawn = [*map(_function(up, fixed, driver), (it.parameters[driver] for it in cells))]
+            true = [exact_value(formula, cell) for cell in cells]
+            if not np.allclose(drawn, true, rtol=1e-3, atol=0, equal_nan=True):
+                return None  # the rounding of a size matters
             places, heights = smooth(up, fixed, driver, at)
             if np.isfinite(heights[~np.isin(places, at)]).any():
                 return np.array([*map(_function(across, fixed, driver), places)]), heights

@@ -25,6 +25,7 @@ from hdlss_sim.report.quantities import (
     headings,
     placed_cells,
     quantities,
+    settings,
     settled,
 )
 from hdlss_sim.report.tables.columns import Column, stub
@@ -131,6 +132,7 @@ def table_of(study: Study, table: Table) -> Typeset:
         and unnamed
         and not table.along
         and f"Each estimate is a {measures.pop()}",
+        settings(asked, naming),
         any("[" in text for text in texts) and "Square brackets hold 95% intervals",
         (lost := failures(named)) and f"† {lost}",
         (heavy := heavy_tails(named)) and f"‡ {heavy}",

@@ -188,7 +188,8 @@ class Typesetter:
                 sd = self._base(given["scale"], "^") if "scale" in given else "1"
                 return f"N({mean},{sd}{'' if sd == '1' else '^2'})", _ATOM
         words = self.words(node)
-        if name in self.symbols and all(it.arg == "k" for it in node.keywords):
+        indexed = "@" in self.symbols.get(name, "") and all(it.arg == "k" for it in node.keywords)
+        if indexed or (name in self.symbols and not args and not node.keywords):
             index = ",".join(map(self._whole, [*args, *(it.value for it in node.keywords)]))
             text = self.symbols[name].replace("@", index or ("1,2" if name == "distance" else "1"))
             binding = _PREFIX if re.match(r"\\(cos|sin|mathrm)", text) else _ATOM

@@ -35,6 +35,7 @@ class Bars:
     atoms: dict[float, list[float]]
     beyond: int
     marked: bool = False
+    limits: Sequence[float] | None = None
 
     @property
     def note(self) -> str:
@@ -88,7 +89,7 @@ def bars(
     beyond = values.size - counts.sum() + weight * (restored.size - extra.sum())
     heights = (counts + weight * extra) / total / np.diff(edges)
     densities = [_density(law, edges, limits) for law in laws]
-    return Bars(edges, heights, densities, atoms, int(beyond), bool(marks))
+    return Bars(edges, heights, densities, atoms, int(beyond), bool(marks), limits)
 
 
 def _edges(
@@ -157,6 +158,8 @@ def draw_bars(ax: Axes, found: Bars, look: Look) -> None:
             **upright,
         )
     for place, (own, *laws) in found.atoms.items():
+        if found.limits and not found.limits[0] <= place <= found.limits[1]:
+            continue
         label = "point mass (full height is 1)"
         ax.plot(
             [place] * 2,
