@@ -200,3 +200,4 @@ def test_the_axis_and_caption_say_what_was_summarised(data, keys, axis, words):
     found = content(data, **{"kind": "curve", "value": "top", "x": "n"} | keys)
     assert found.plot.ylabel == axis
     assert words in found.caption
+    assert "RMSE” is" not in found.caption and "Power” is" not in found.caption

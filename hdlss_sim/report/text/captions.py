@@ -12,6 +12,7 @@ from hdlss_sim.experiment.simulated_laws import law_note
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.formulas.trees import call_name
+from hdlss_sim.report.quantities import Quantity
 from hdlss_sim.report.text.formulas import Typesetter
 from hdlss_sim.report.text.markup import for_figure, for_plain, literal
 from hdlss_sim.report.text.naming import Naming, listed, sentence
@@ -60,8 +61,9 @@ def remarks(
         and it.label
         and values.count(it.value) == 1
         and (it is display or not it.summary)
+        and not _names_a_summary(it.label, display)
     }
-    if display.check and display.label:
+    if display.check and display.label and not _names_a_summary(display.label, display):
         called[checks[0].value] = display.label
     placed = [
         f"“{for_figure(k)}” at {naming.of(it)}"
@@ -77,6 +79,14 @@ def remarks(
         law_note(experiment, formulas, cells),
         constants and f"Throughout, {constants}",
     )
+
+
+def _names_a_summary(label: str, display: Display) -> bool:
+    """As "Power" or "Median angle" does, so that it does not stand for the value itself."""
+    default = "distance" if display.check else "mean"
+    default = "rejection_rate" if getattr(display, "kind", "") == "power" else default
+    summaries = {*(display.summary or [default])} - {"mean"}
+    return any(Quantity(summary=it).is_told_by(label) for it in summaries)
 
 
 def definitions(
