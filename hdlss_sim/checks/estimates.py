@@ -94,7 +94,7 @@ def estimate(
     if summary == "rejection_rate" and level is not None:
         if x.min() < 0 or x.max() > 1:
             raise InputError("with a 'level', rejection_rate needs p-values, between 0 and 1")
-        if np.asarray(values).dtype == bool or (x.min() < x.max() and not np.any(x % 1)):
+        if np.asarray(values).dtype.kind in "biu" or (x.min() < x.max() and not np.any(x % 1)):
             raise InputError("these are 0s and 1s, and not p-values; leave out the 'level'")
         x = (x <= level).astype(np.float64)
     if summary in ("coverage", "rejection_rate", "mean") and not np.any((x != 0) & (x != 1)):

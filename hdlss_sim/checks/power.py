@@ -83,6 +83,8 @@ def crossing(
         return [float(np.exp(it) if log else it) for it in found]
 
     found, lower, upper = places(0)[0], min(places(2)), max(places(1, last=True))
+    if math.isfinite(found):  # three separate interpolations can cross each other
+        lower, upper = min(lower, found), max(upper, found)
     return found if math.isfinite(found) else math.nan, min(lower, at[-1]), max(upper, at[0])
 
 
@@ -90,5 +92,7 @@ def _falls(gaps: np.ndarray) -> bool:
     """Whether the level is reached from above. `gaps` are the curves, less the level."""
     middle, lower, upper = gaps
     if lower[0] > 0 > middle.min() or upper[0] < 0 <= middle.max():
+        return bool(lower[0] > 0)
+    if lower.max() > upper[0] < 0 or upper.min() < lower[0] > 0:  # it comes nearer, in vain
         return bool(lower[0] > 0)
     return bool(upper[-1] < lower[0])  # by more than its noise

@@ -154,3 +154,9 @@ def _blanked(text: str) -> str:
         return "" if found[0][0] == "#" else word[1] if word else "_" + "\n" * found[0].count("\n")
 
     return _TEXT_OR_COMMENT.sub(blank, text)
+
+
+def refuse_text_as_flag(value: object, *, flag: bool = False) -> None:
+    """Python takes any text for true. `flag` says that true or false is known to be wanted."""
+    if isinstance(value, str) and (flag or value.lower() in ("true", "false")):
+        raise InputError(f"write true or false, unquoted; the text '{value}' would count as true")

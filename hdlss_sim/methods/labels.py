@@ -87,16 +87,24 @@ def shown(label: object) -> str:
 
 def _contradict(first: pd.Index, second: pd.Index) -> bool:
     """Whether some label is on both sides, although the sides differ."""
-    if first.nlevels != second.nlevels:  # a level may hold the other side's labels
-        pairs = itertools.product(
-            *(map(it.get_level_values, range(it.nlevels)) for it in (first, second))
-        )
-        return any(_contradict(a, b) and {*_texts(a)} == {*_texts(b)} for a, b in pairs)
+    if max(first.nlevels, second.nlevels) > 1 and not _texts(first).isin(_texts(second)).any():
+        return _levels_contradict(first, second)
     if first.equals(second) or (one := _texts(first)).equals(other := _texts(second)):
         return False
     if _is_default(first) or _is_default(second):
         return set(one) == set(other)
     return bool(one.isin(other).any())
+
+
+def _levels_contradict(first: pd.Index, second: pd.Index) -> bool:
+    """One level of an index may hold the labels of the other index, or of one of its levels."""
+    levels = (map(it.get_level_values, range(it.nlevels)) for it in (first, second))
+    pairs = [*itertools.product(*levels)]
+    at_odds = [(a, b) for a, b in pairs if _contradict(a, b)]
+    if any(a.is_unique and b.is_unique for a, b in at_odds):
+        return True
+    agree = any(_texts(a).equals(_texts(b)) for a, b in pairs)
+    return not agree and any({*_texts(a)} == {*_texts(b)} for a, b in at_odds)
 
 
 def _is_default(labels: pd.Index) -> bool:

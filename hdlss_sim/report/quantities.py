@@ -1,6 +1,7 @@
 """What a figure or table asks for: its cells, its quantities, and what they are called."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,6 +30,18 @@ _WORDS = {
     "sd": "SD", "mse": "MSE", "rmse": "RMSE", "p_value": "p-value",
     "size_adjusted_power": "size-adjusted power",
 }  # fmt: skip
+# What a label may call a summary, besides its own name.
+_ALSO_CALLED = {
+    "sd": "standard deviation",
+    "mse": "mean squared? error",
+    "rmse": "root mean squared? error",
+    "median": "median .*",
+    "quantile": r"([\d.]+%? )?(quantile|percentile|point)|critical value",
+    "coverage": "coverage (probability|rate)",
+    "rejection_rate": "power|size|size and power|level|type i error( rate)?",
+    "size_adjusted_power": "(adjusted )?power",
+    "distance": "distance .*",
+}
 Records = Mapping[str, bool]
 
 
@@ -66,15 +79,9 @@ class Quantity:
             return for_figure(self.label)
         return naming.of(self.value) if self.value else naming.words(str(self.check))
 
-    def is_told_by(self, label: str) -> bool:
-        """Whether the label can stand alone, since it names the summary or that is the mean."""
-        rates = ("power", "size", "rate") if self.summary.endswith(("rate", "power")) else ()
-        words = (*self.measure().lower().split(), *rates)
-        return self.summary == "mean" or any(word in label.lower() for word in words)
-
     def setting(self, naming: Naming) -> str:
-        """Its level or its target, if the summary has one."""
-        if self.level and self.summary.endswith(("rate", "power")):
+        """Its level or its target, if the summary uses one."""
+        if self.level and not self.event and self.summary.endswith(("rate", "power")):
             return f"level {self.level:g}"
         aimed = self.target and "target" in SUMMARIES.get(self.summary, ())
         return f"target {naming.of(str(self.target))}" if aimed else ""
@@ -85,6 +92,14 @@ class Quantity:
         if self.summary == "quantile":
             return f"{self.probability:g} quantile"
         return _WORDS.get(self.summary, self.summary.replace("_", " "))
+
+
+def tells(label: str, summary: str) -> bool:
+    """Whether the label names the summary, as "Power" does, and "Unbiased estimator" does not."""
+    own = _WORDS.get(summary, summary.replace("_", " "))
+    names = f"{own}|{_ALSO_CALLED.get(summary, own)}"
+    form = rf"((empirical|estimated|simulated) )?({names})( (of|in|at|for) .*| \(.*)?"
+    return bool(re.fullmatch(form, label, re.IGNORECASE))
 
 
 def is_event(value: str | None, experiment: Experiment) -> bool:
@@ -220,7 +235,7 @@ def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> lis
         if quantity.along and len(found) == 1:
             return naming.of(quantity.along)
         named = quantity.label is not None and subjects.count(subject) == 1
-        named &= len(found) > 1 or quantity.is_told_by(subject)
+        named &= len(found) > 1 or quantity.summary == "mean" or tells(subject, quantity.summary)
         if named or quantity.is_exact(records) or (len(measures) == 1 and len(found) > 1):
             return subject
         measure = capital(quantity.measure())
@@ -238,9 +253,17 @@ def headings(found: Sequence[Quantity], naming: Naming, records: Records) -> lis
 
 
 def settings(found: Sequence[Quantity], naming: Naming) -> str:
-    """A sentence with the levels and targets."""
-    given = [f"the {it}" for it in dict.fromkeys(it.setting(naming) for it in found) if it]
-    return f"The estimates are for {listed(given)}" if given else ""
+    """Sentences with the levels and targets."""
+    openings = {
+        "rejection_rate": "P-values are compared with",
+        "size_adjusted_power": "The size is adjusted to",
+    }
+    said: dict[str, dict[str, None]] = {}
+    for it in found:
+        if setting := it.setting(naming):
+            opening = openings.get(it.summary, "Errors are measured from")
+            said.setdefault(opening, {})[f"the {setting}"] = None
+    return ". ".join(f"{opening} {listed([*given])}" for opening, given in said.items())
 
 
 def axis_label(

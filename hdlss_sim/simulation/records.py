@@ -11,6 +11,7 @@ import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError, located, suggestion
 from hdlss_sim.experiment.axes import shown
+from hdlss_sim.experiment.slips import refuse_text_as_flag
 from hdlss_sim.formulas.evaluation import Formula, Values, evaluator, parse, replicated
 from hdlss_sim.formulas.operations import EXTREMES, FUNCTIONS, WORDS, built_in_names
 from hdlss_sim.formulas.spellings import call_hint
@@ -51,6 +52,7 @@ class Call:
             if isinstance(value, tuple):
                 return tuple(map(plain, value))
             if isinstance(value, str):
+                refuse_text_as_flag(value)
                 return functions[value] if value in methods else value
             # Whole numbers become int, so that a user's function can index with them.
             return int(value) if value.is_integer() and abs(value) < 2**53 else value

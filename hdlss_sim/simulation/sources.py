@@ -10,6 +10,7 @@ import numpy as np
 
 from hdlss_sim.errors import FAILURES, InputError, located
 from hdlss_sim.experiment.parameters import SIZES, whole_number
+from hdlss_sim.experiment.slips import refuse_text_as_flag
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.models import MODELS
 from hdlss_sim.models.draw import Draw
@@ -152,8 +153,8 @@ class UserSource:
         arguments = {name: value for name, value in cell.model.items() if self.takes(name)}
         for name, parameter in list(self._signature.parameters.items())[1:]:
             flag = parameter.annotation in (bool, "bool") or isinstance(parameter.default, bool)
-            if flag and isinstance(text := arguments.get(name), str):
-                raise InputError(f"model.{name}: write true or false; '{text}' would count as true")
+            with located(f"model.{name}"):
+                refuse_text_as_flag(arguments.get(name), flag=flag)
             if parameter.annotation in (int, "int") and isinstance(arguments.get(name), float):
                 with located(f"model.{name}"):
                     arguments[name] = whole_number(arguments[name], -(10**15))

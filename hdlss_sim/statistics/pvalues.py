@@ -58,12 +58,12 @@ def _blocks(layout: Layout, groups: int) -> np.ndarray:
 
 
 def _grouped(batch: Drawn, blocks: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each X with its rows' groups. A user's model gives them as a y whose values repeat."""
+    """Each X with its rows' groups. A user's model gives them as a y whose rows repeat."""
     xs, *ys = batch.data.small
     for place, x in enumerate(xs):
         codes, count = blocks, blocks.max() + 1
-        if batch.layout.population is None and batch.layout.d_y == 1:
-            classes, own = np.unique(ys[0][place, :, 0], return_inverse=True)
+        if batch.layout.population is None and ys:
+            classes, own = np.unique(ys[0][place], axis=0, return_inverse=True)
             if len(classes) == count:
                 codes = own
             elif len(classes) < len(x):

@@ -290,3 +290,10 @@ def test_a_level_of_the_index_counts_as_its_labels():
     assert methods.manova_test(nested, groups).pvalue == methods.manova_test(X, GROUP).pvalue
     with pytest.raises(InputError, match="labelled differently"):
         methods.manova_test(nested, groups[::-1])
+    with pytest.raises(InputError, match="labelled differently"):
+        methods.manova_test(nested, GROUP.set_axis([*names[1:], "other"]))
+    with pytest.raises(InputError, match="labelled differently"):
+        methods.manova_test(nested, GROUP.set_axis(nested.index.swaplevel())[::-1])
+    visits = pd.MultiIndex.from_product([[1, 2, 3], [1, 2, 3]])
+    subjects = pd.Series(visits.get_level_values(0), visits.get_level_values(0))
+    assert 0 < methods.manova_test(X[:9].set_axis(visits), subjects).pvalue < 1

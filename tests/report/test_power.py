@@ -152,3 +152,29 @@ def test_a_curve_that_turns_back_is_taken_at_its_first_crossing(sign, end):
     curve = sign * np.array([0, 1, 3, 4, 3, end])
     found = crossing(range(6), np.add.outer([0, -0.1, 0.1], curve), 2 * sign, log=False)
     np.testing.assert_allclose(found, [1.5, 1.45, 1.55], atol=0.02)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_hump_that_stops_short_never_reaches(sign):
+    curves = np.add.outer([0, -0.1, 0.1], sign * np.array([3, 4, 6, 2, 1]))
+    assert crossing(range(5), curves, 8 * sign, log=False)[1:] == (4, np.inf)
+
+
+def test_each_swept_test_is_told_apart_and_cells_left_out_are_not_computed():
+    data = hdlss_sim.run(
+        {
+            "seed": 1,
+            "replications": 50,
+            "model": {"kind": "covariance", "n": 5, "d": 1},
+            "sweep": {"k": [0, 1], "which": ["p", "never"]},
+            "functions": {"f": lambda it, which: (which == "p") * stats.norm.sf(it.x[0, 0])},
+            "record": {"r": "f(which)", "degrees": "k"},
+        },
+        jobs=1,
+    )
+    keys = {"summary": "rejection_rate", "level": 0.05}
+    with pytest.raises(hdlss_sim.InputError, match="p-value or a decision"):
+        report.table(data, value="r", **keys)
+    table = report.table(data, value="cdf(chi2(k), r)", where="k > 0 and which == 'p'", **keys)
+    expected = (stats.chi2(1).cdf(data.r.sel(k=1, which="p")) <= 0.05).mean()
+    assert table.frame["estimate"].tolist() == [expected]

@@ -190,10 +190,13 @@ def test_theory_meets_its_own_values_where_a_size_is_rounded():
     ("keys", "axis", "words"),
     [
         ({"label": "top value", "summary": "rmse", "target": 1}, "RMSE of top value", "target 1"),
-        ({"label": "Its RMSE", "summary": "rmse", "target": 1}, "Its RMSE", "target 1"),
+        ({"label": "Simulated RMSE", "summary": "rmse", "target": 1}, "Simulated RMSE", "target 1"),
+        ({"label": "Unbiased", "summary": "bias", "target": 1}, "Bias of Unbiased", "target 1"),
+        ({"label": "Standard deviation", "summary": "sd"}, "Standard deviation", "95%"),
+        ({"label": "T", "summary": "quantile", "probability": 0.9}, "0.9 quantile of T", "95%"),
         ({"label": "top value"}, "top value", "top value, with"),
         ({"summary": ["bias", "rmse"], "target": 1}, "top", "Bias and RMSE of top"),
-        ({"value": "top > 1", "kind": "power", "level": 0.05, "label": "Power"}, "Power", "0.05"),
+        ({"value": "top > 1", "kind": "power", "level": 0.05, "label": "Power"}, "Power", "Power"),
     ],
 )
 def test_the_axis_and_caption_say_what_was_summarised(data, keys, axis, words):
@@ -201,3 +204,9 @@ def test_the_axis_and_caption_say_what_was_summarised(data, keys, axis, words):
     assert found.plot.ylabel == axis
     assert words in found.caption
     assert "RMSE” is" not in found.caption and "Power” is" not in found.caption
+
+
+@pytest.mark.parametrize(("value", "stated"), [("1 / (1 + top)", True), ("top > 1", False)])
+def test_a_level_is_stated_only_where_it_was_applied(data, value, stated):
+    caption = content(data, kind="power", value=value, level=0.45, x="n").caption
+    assert ("level 0.45" in caption) == stated

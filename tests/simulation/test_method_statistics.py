@@ -88,10 +88,11 @@ def test_pvalue_is_the_methods_own():
 def test_the_tests_of_groups_read_the_labels_of_a_users_model():
     def draw(rng, n, classes):
         y = rng.permutation(np.arange(n) % classes)
-        return rng.standard_normal((n, 2)) * (1 + y[:, None] % 2) + y[:, None] % 2, y
+        x = rng.standard_normal((n, 2)) * (1 + y[:, None] % 2) + y[:, None] % 2
+        return x, np.eye(3)[y] if classes == 3 else y
 
     def expected(sample):
-        x, odd = sample.x, sample.y == 1 if sample.y.max() == 1 else np.arange(20) >= 10
+        x, odd = sample.x, sample.y == 1 if sample.y.sum() == 10 else np.arange(20) >= 10
         return [
             methods.manova_test(x, odd).pvalue,
             methods.equal_covariance_test(x[~odd], x[odd]).pvalue,

@@ -456,6 +456,10 @@ def test_text_is_no_value_for_a_flag():
     assert hdlss_sim.run(study, settings=["model.heavy=FALSE"]).t.max() < 1
     with pytest.raises(hdlss_sim.InputError, match="write true or false"):
         hdlss_sim.run(study, settings=["model.heavy=no"])
+    plain = study | {"model": model | {"kind": lambda rng, n, heavy: draw(rng, n, heavy)}}
+    for setting in ("model.heavy=F", "sweep.heavy=['true', 'false']", "record.t=trace('false')"):
+        with pytest.raises(hdlss_sim.InputError, match="write true or false"):
+            hdlss_sim.run(plain, settings=[setting])
     with pytest.raises(hdlss_sim.InputError, match=r"let\.C: nothing uses"):
         hdlss_sim.run(study | {"let": {"c": "1"}}, settings=["let.C=3"])
     with pytest.raises(hdlss_sim.InputError, match="two observations"):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hdlss_sim.checks.estimates import Estimate, estimate, moments, quantiles
+from hdlss_sim.checks.judging.decisions import Outcomes
 from hdlss_sim.checks.judging.structure import Structure
 from hdlss_sim.checks.judging.values import SLAB, CellValues, cell_values, experiment_of, vectors_in
 from hdlss_sim.checks.tails import caps, far_out
@@ -44,13 +45,14 @@ def estimates(
 ) -> list[Estimate]:
     """`estimate` of a formula in each cell. `target` is a formula of parameters."""
     found, structure = [], Structure(value, experiment, vectors_in(data))
-    if summary == "rejection_rate" and level is not None:
-        level = None if _are_decisions(data, value, experiment.design.cells, structure) else level
+    tests = Outcomes(data, value, experiment.design.cells, structure)
     for sample in cell_values(data, value, cells):
         if sample.vector:
             raise InputError(f"'{value}' is a vector; record one entry, as in eigenvalue(1)")
         truth = None if target is None else number(target, sample.cell.parameters)
         options: dict[str, Any] = {"target": truth, "level": level, "probability": probability}
+        if summary == "rejection_rate" and level is not None and tests.are_decisions(sample):
+            options["level"] = None
         it = estimate(sample.values, summary, failed=sample.failed, **options)
         if it.heavy_tails or it.error == 0 < it.upper - it.lower:
             unbounded = _unbounded(structure, sample.cell)
@@ -66,25 +68,6 @@ def estimates(
 
 def _may_be_a_share(structure: Structure, cell: Cell) -> bool:
     return structure.uses_own_code or bool(structure.outcomes(cell.parameters))
-
-
-def _are_decisions(
-    data: xr.Dataset, value: str, cells: Sequence[Cell], structure: Structure
-) -> bool:
-    """Whether the values are a test's 0s and 1s, and not p-values. The whole sweep decides."""
-    seen: set[float] = set()
-    for sample in cell_values(data, value, cells):
-        if np.any((sample.values != 0) & (sample.values != 1)):
-            return False
-        seen |= {*np.unique(sample.values).tolist()}
-    if len(seen) != 1 or any(structure.outcomes(cell.parameters) for cell in cells):
-        return True
-    if structure.uses_own_code:
-        raise InputError(
-            f"'{value}' is always {seen.pop():g}, so it could be a p-value or a decision; write "
-            f'a comparison, as in "{value} <= 0.05" or "{value} == 1"'
-        )
-    return False
 
 
 def summarise(data: xr.Dataset, experiment: Source | None = None) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from hdlss_sim.experiment.simulated_laws import law_note
 from hdlss_sim.experiment.sweep import Cell
 from hdlss_sim.formulas.evaluation import parse
 from hdlss_sim.formulas.trees import call_name
-from hdlss_sim.report.quantities import Quantity
+from hdlss_sim.report.quantities import tells
 from hdlss_sim.report.text.formulas import Typesetter
 from hdlss_sim.report.text.markup import for_figure, for_plain, literal
 from hdlss_sim.report.text.naming import Naming, listed, sentence
@@ -86,7 +86,7 @@ def _names_a_summary(label: str, display: Display) -> bool:
     default = "distance" if display.check else "mean"
     default = "rejection_rate" if getattr(display, "kind", "") == "power" else default
     summaries = {*(display.summary or [default])} - {"mean"}
-    return any(Quantity(summary=it).is_told_by(label) for it in summaries)
+    return any(tells(label, it) for it in summaries)
 
 
 def definitions(
