@@ -131,7 +131,7 @@ def table_of(study: Study, table: Table) -> Typeset:
         len(measures) == 1
         and unnamed
         and not table.along
-        and f"Each estimate is a {measures.pop()}",
+        and f"Each estimate is {'an' if min(measures).isupper() else 'a'} {min(measures)}",
         settings(asked, naming),
         any("[" in text for text in texts) and "Square brackets hold 95% intervals",
         (lost := failures(named)) and f"† {lost}",
