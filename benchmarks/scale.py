@@ -149,7 +149,7 @@ def rows() -> Iterator[Row]:
     yield from estimates()
     yield from guards()
     yield from storage()
-    command(1, 100)  # compiles the kernels
+    command(1, 1000)  # compiles the kernels
     many = command(10_000, 100)
     yield Row("10,000 cells of 100 replications", duration(many[0]), "", many[0], 30, "s", True)
     yield from growth("10,000 cells", command(1000, 100), many)
