@@ -87,7 +87,7 @@ def _measured(
     most, least = kind != "at_least", kind != "at_most"
 
     def distance(mean: float) -> float:
-        return max(0.0, mean - target if most else 0.0, target - mean if least else 0.0)
+        return abs(max(mean - target if most else 0.0, target - mean if least else 0.0, 0.0))
 
     slack = tolerance + ROUNDING * abs(target)
     p_values = [found.above(target + slack)] * most + [found.below(target - slack)] * least

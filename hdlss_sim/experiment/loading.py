@@ -152,7 +152,7 @@ def _override(data: dict[str, Any], setting: str) -> None:
         table = table.setdefault(name, {})
         if not isinstance(table, dict):
             raise InputError(f"'{name}' is a value, not a table")
-    if isinstance(table.get(last), bool) and value in ("T", "F", "yes", "no", "on", "off"):
+    if isinstance(table.get(last), bool):
         slips.refuse_text_as_flag(value, flag=True)
     table[last] = value
     # Fixing a swept parameter, or sweeping a fixed one, replaces its other form.

@@ -157,6 +157,7 @@ def _blanked(text: str) -> str:
 
 
 def refuse_text_as_flag(value: object, *, flag: bool = False) -> None:
-    """Python takes any text for true. `flag` says that true or false is known to be wanted."""
-    if isinstance(value, str) and (flag or value.lower() in ("true", "false")):
+    """Python takes any text for true. `flag` says that the value is usually true or false."""
+    words = ("true", "false", *(("t", "f", "yes", "no", "on", "off") if flag else ()))
+    if isinstance(value, str) and value.lower() in words:
         raise InputError(f"write true or false, unquoted; the text '{value}' would count as true")

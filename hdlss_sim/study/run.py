@@ -107,9 +107,7 @@ def run(
         say(note)
     for kind in HEADINGS:
         if entries := listed(data, kind):
-            warnings.warn(
-                described(entries, kind), RuntimeWarning, stacklevel=3
-            )  # past the decorator
+            warnings.warn(described(entries, kind), RuntimeWarning, stacklevel=3)
     return data
 
 
