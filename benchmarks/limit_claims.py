@@ -11,7 +11,7 @@ import xarray as xr
 import hdlss_sim
 from hdlss_sim import checks
 from hdlss_sim.checks.results import CheckResult
-from hdlss_sim.formulas.distributions.building import draw_from
+from hdlss_sim.formulas.distributions.building import bound
 from hdlss_sim.formulas.evaluation import parse
 
 CLAIMS: dict[str, dict[str, Any]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
@@ -39,7 +39,7 @@ def studies(case: dict[str, Any], count: int, seed: int = 1) -> Iterator[CheckRe
     for part in range(count):
         if "draw" in case:
             tree, cells = parse(case["draw"]).tree, experiment.design.cells
-            values = np.array([draw_from(tree, cell.parameters, rng, size) for cell in cells])
+            values = np.array([bound(tree, cell.parameters, {})(rng, size) for cell in cells])
             sample = xr.Dataset(
                 {"x": (data["x"].dims, values.reshape(*data["sampler"].shape, size))},
                 data["sampler"].coords,

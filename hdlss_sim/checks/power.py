@@ -91,8 +91,9 @@ def crossing(
 def _falls(gaps: np.ndarray) -> bool:
     """Whether the level is reached from above. `gaps` are the curves, less the level."""
     middle, lower, upper = gaps
-    if lower[0] > 0 > middle.min() or upper[0] < 0 <= middle.max():
-        return bool(lower[0] > 0)
-    if lower.max() > upper[0] < 0 or upper.min() < lower[0] > 0:  # it comes nearer, in vain
-        return bool(lower[0] > 0)
+    # From a clear start on one side, it reaches the level or comes clearly nearer to it.
+    if lower[0] > 0 and (middle.min() < 0 or upper.min() < lower[0]):
+        return True
+    if upper[0] < 0 and (middle.max() >= 0 or lower.max() > upper[0]):
+        return False
     return bool(upper[-1] < lower[0])  # by more than its noise

@@ -30,7 +30,7 @@ def rule_paragraph(checks: Iterable[Check]) -> str:
         "sizes is rejected if any cell disagrees, and consistent if all agree."
     )
     if limits := [check for check in checks if check.as_]:
-        rates = {it.slowest or f"1 / sqrt(log({it.as_}))" for it in limits}
+        rates = {it.slowest_rate for it in limits}
         text += (
             " A limit is consistent if the two largest sizes agree and the gap to the limit has "
             "not stalled; for convergence to a constant the gap must also be seen to keep falling. "

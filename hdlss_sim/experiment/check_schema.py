@@ -51,6 +51,11 @@ class Check(Section):
         return getattr(self, self.kind)
 
     @property
+    def slowest_rate(self) -> str:
+        """The formula of `slowest` for a limit, or of its default."""
+        return self.slowest or f"1 / sqrt(log({self.as_}))"
+
+    @property
     def statement(self) -> str:
         """The claim in symbols, on one line."""
         text = {

@@ -78,6 +78,11 @@ class Display(Summarised):
     reach: float | None = None
     along: str | None = None
 
+    @property
+    def default_summary(self) -> str:
+        """That of a value for which no `summary` is given."""
+        return "mean"
+
     @model_validator(mode="after")
     def _something_to_show(self) -> Self:
         if bool(self.values) == (self.value is not None or self.check is not None):
@@ -153,6 +158,10 @@ class Figure(Display):
     rate: bool = True
     boundaries: dict[Label, FormulaText] = {}
     zlim: Limits | None = None
+
+    @property
+    def default_summary(self) -> str:
+        return "rejection_rate" if self.kind == "power" else "mean"
 
     @field_validator("kind")
     @classmethod

@@ -180,7 +180,6 @@ def quantities(
     display: Display,
     experiment: Experiment,
     *,
-    summary: str = "mean",
     of_check: Sequence[str] = ("distance",),
 ) -> list[Quantity]:
     """Each of the display's values under each of its summaries. An item's own keys win."""
@@ -201,7 +200,9 @@ def quantities(
                 event=is_event(item.value, experiment),
                 **options,
             )
-            for name in item.summary or inherited or (of_check if item.check else [summary])
+            for name in item.summary
+            or inherited
+            or (of_check if item.check else [display.default_summary])
         )
         found += [replace(first, reference=tuple(item.reference.items())), *more]
     return [

@@ -155,8 +155,7 @@ class UserSource:
             flag = parameter.annotation in (bool, "bool") or isinstance(parameter.default, bool)
             with located(f"model.{name}"):
                 refuse_text_as_flag(arguments.get(name), flag=flag)
-            if parameter.annotation in (int, "int") and isinstance(arguments.get(name), float):
-                with located(f"model.{name}"):
+                if parameter.annotation in (int, "int") and isinstance(arguments.get(name), float):
                     arguments[name] = whole_number(arguments[name], -(10**15))
         try:
             self._signature.bind("rng", **arguments)

@@ -8,7 +8,7 @@ from scipy import stats
 
 from hdlss_sim import laws
 from hdlss_sim.errors import InputError
-from hdlss_sim.formulas.distributions.building import draw_from, law_from
+from hdlss_sim.formulas.distributions.building import bound, law_from
 from hdlss_sim.formulas.evaluation import evaluate, number, parse
 
 LET = {"A": "chi2(n - 1)", "Z": "normal()", "B": "beta(2, 3)", "M": "marchenko_pastur(2)"}
@@ -141,12 +141,11 @@ def test_a_simulated_law_depends_on_its_seed_alone():
 
 
 def test_direct_draws():
-    draws = draw_from(
-        parse("normal() * sqrt(5 / chi2(5))").tree, {}, np.random.default_rng(0), (50, 99)
-    )
+    law = bound(parse("normal() * sqrt(5 / chi2(5))").tree, {}, {})
+    draws = law(np.random.default_rng(0), (50, 99))
     assert draws.shape == (50, 99)
     assert stats.kstest(draws.ravel(), stats.t(5).cdf).pvalue > 1e-4
-    assert draw_from(parse("2").tree, {}, np.random.default_rng(0), 3).tolist() == [2, 2, 2]
+    assert bound(parse("2").tree, {}, {})(np.random.default_rng(0), 3).tolist() == [2, 2, 2]
 
 
 def test_cdf_and_quantile_in_ordinary_formulas():

@@ -11,7 +11,7 @@ import numpy as np
 
 from hdlss_sim.experiment.schema import Experiment
 from hdlss_sim.experiment.sweep import Cell
-from hdlss_sim.formulas.evaluation import Values, evaluate, parse
+from hdlss_sim.formulas.evaluation import Values, evaluate, evaluator, parse
 from hdlss_sim.formulas.trees import call_name, names_in, outside_calls, rewritten, written_out
 from hdlss_sim.formulas.vectors import REDUCTIONS
 from hdlss_sim.models import MODELS
@@ -34,7 +34,6 @@ class Structure:
         self._records, self._own = records, experiment.functions
         self._tree = tree = written_out(parse(value).tree, experiment.record)
         self.constant = not self._is_random(tree)
-        self._branches = any(isinstance(node, ast.IfExp) for node in ast.walk(tree))
         self.uses_own_code = bool({*map(call_name, outside_calls(tree))} & self._own.keys())
         spectral = [it for it in outside_calls(tree) if call_name(it) in _SPECTRA - {*self._own}]
         self._skips = [
@@ -54,17 +53,7 @@ class Structure:
 
     def constant_in(self, parameters: Values) -> bool:
         """Whether nothing is random in the branches that these parameters choose."""
-
-        def chosen(node: ast.expr) -> ast.expr | None:
-            if not isinstance(node, ast.IfExp) or not names_in(node.test) <= parameters.keys():
-                return None
-            if any(outside_calls(node.test)) or np.ndim(holds := evaluate(node.test, parameters)):
-                return None
-            return rewritten(node.body if holds else node.orelse, chosen)
-
-        return self.constant or (
-            self._branches and not self._is_random(rewritten(self._tree, chosen))
-        )
+        return self.constant or not self._is_random(evaluator(parameters).decided(self._tree))
 
     def outcomes(self, parameters: Values) -> list[float]:
         """The possible values, in order, where only comparisons are random; otherwise none."""

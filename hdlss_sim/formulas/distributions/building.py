@@ -94,11 +94,6 @@ def _law_inside(tree: ast.expr, values: tuple[tuple[str, Any], ...]) -> Distribu
     return replace(law, simulated=DRAWS_INSIDE) if isinstance(law, Simulated) else law
 
 
-def draw_from(tree: ast.expr, values: Values, rng: np.random.Generator, shape: Any) -> np.ndarray:
-    """Independent draws of the formula, in an array of this shape."""
-    return bound(tree, values, {})(rng, shape)
-
-
 @dataclass(frozen=True)
 class Bound:
     """A formula in which each law call is a name in `variables`, and all else is a number."""

@@ -103,8 +103,7 @@ def law_in(
 def figure_quantities(
     figure: Figure, experiment: Experiment, records: Mapping[str, bool]
 ) -> list[Quantity]:
-    summary = "rejection_rate" if figure.kind == "power" else "mean"
-    return settled(quantities(figure, experiment, summary=summary), records)
+    return settled(quantities(figure, experiment), records)
 
 
 def x_name(figure: Figure, experiment: Experiment, cells: Sequence[Cell]) -> str | None:

@@ -73,9 +73,7 @@ def methods(data: xr.Dataset, experiment: Experiment, *, in_ledger: bool) -> str
         f"The software was {listed(versions)}",
     )
     rule = literal(rule_paragraph(experiment.checks.values()))
-    rates = {
-        it.slowest or f"1 / sqrt(log({it.as_}))" for it in experiment.checks.values() if it.as_
-    }
+    rates = {it.slowest_rate for it in experiment.checks.values() if it.as_}
     for rate in sorted(rates, key=len, reverse=True):
         for before in ("than", "or"):
             rule = rule.replace(f" {before} {rate}", f" {before} {_NAMING.of(rate)}")
@@ -86,15 +84,9 @@ def methods(data: xr.Dataset, experiment: Experiment, *, in_ledger: bool) -> str
 def _centred(experiment: Experiment) -> str:
     """For a result of format 1, which says so only through its model's parameters."""
     found = {cell.model.get("center") for cell in experiment.design.cells}
-    return (
-        ""
-        if None in found
-        else "in some cells"
-        if len(found) > 1
-        else "yes"
-        if True in found
-        else "no"
-    )
+    if None in found:
+        return ""
+    return "in some cells" if len(found) > 1 else "yes" if True in found else "no"
 
 
 def _model(experiment: Experiment) -> str:

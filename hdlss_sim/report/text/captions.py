@@ -83,8 +83,7 @@ def remarks(
 
 def _names_a_summary(label: str, display: Display) -> bool:
     """As "Power" or "Median angle" does, so that it does not stand for the value itself."""
-    default = "distance" if display.check else "mean"
-    default = "rejection_rate" if getattr(display, "kind", "") == "power" else default
+    default = "distance" if display.check else display.default_summary
     summaries = {*(display.summary or [default])} - {"mean"}
     return any(tells(label, it) for it in summaries)
 
